@@ -1,0 +1,227 @@
+package match
+
+import (
+	"math"
+	"sort"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	// maxMarks is the longest run of combining marks that is normalised as one, as in Unicode's stream-safe format.
+	maxMarks = 30
+	// maxEdit keeps an edit's lengths within 16 bits.
+	maxEdit = math.MaxUint16 - 2*utf8.UTFMax
+	// foldStride is how many bytes are folded between two looks at the clock.
+	foldStride = 64 << 10
+)
+
+// Fold returns s as patterns see it: in NFKC, apart from forms that would mislead (², ½, ™), and without invisible
+// characters or invalid bytes. Case is kept. It does not allocate when nothing changes.
+func Fold(s string) string {
+	f := folding{src: s}
+	f.advance(len(s))
+	return f.text()
+}
+
+// An edit is a place where the folded text differs from the original. Between edits the two are the same.
+type edit struct {
+	src, dst       int32
+	srcLen, dstLen uint16
+}
+
+// A folding is a folded text, perhaps unfinished, and the way back to the original.
+type folding struct {
+	src    string
+	read   int // src[:read] has been examined
+	copied int // src[:copied] is represented in out
+	out    []byte
+	edits  []edit
+}
+
+func (f *folding) finish(lim *limits) error {
+	for f.read < len(f.src) {
+		if f.read > 0 {
+			if err := lim.check(); err != nil {
+				return err
+			}
+		}
+		f.advance(min(f.read+foldStride, len(f.src)))
+	}
+	return nil
+}
+
+func (f *folding) changed() bool { return len(f.edits) > 0 }
+
+// text is valid once the folding is finished.
+func (f *folding) text() string {
+	if !f.changed() {
+		return f.src
+	}
+	return unsafe.String(unsafe.SliceData(f.out), len(f.out)) // out is never written again
+}
+
+// advance folds up to stop, or a little beyond it to complete a character.
+func (f *folding) advance(stop int) {
+	s, i := f.src, f.read
+	for i < stop {
+		switch c := s[i]; {
+		case c < utf8.RuneSelf:
+			i = skipASCII(s[:stop], i+1)
+		case 0xE5 <= c && c <= 0xE9 && i+2 < len(s) && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80:
+			i += 3 // U+5000 to U+9FFF: most ideographs
+		default:
+			r, n := utf8.DecodeRuneInString(s[i:])
+			if t := traitsOf(r); t == 0 {
+				i += n
+			} else {
+				i = f.rewrite(i, r, n, t)
+			}
+		}
+	}
+	f.read = i
+	if i == len(s) && f.changed() {
+		f.out, f.copied = append(f.out, s[f.copied:]...), len(s)
+	}
+}
+
+func skipASCII(s string, i int) int {
+	const highBits = 0x8080808080808080
+	if i < len(s) && s[i] >= utf8.RuneSelf {
+		return i
+	}
+	for ; i+32 <= len(s); i += 32 {
+		b := s[i : i+32]
+		if (load64(b)|load64(b[8:])|load64(b[16:])|load64(b[24:]))&highBits != 0 {
+			break
+		}
+	}
+	for i < len(s) && s[i] < utf8.RuneSelf {
+		i++
+	}
+	return i
+}
+
+func load64(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
+// rewrite folds the character r, of n bytes at i, with any marks that follow it. It returns where to go on.
+func (f *folding) rewrite(i int, r rune, n int, t traits) int {
+	if t == replaced {
+		end, _ := f.marks(i + n)
+		if end > i+n {
+			return f.compose(i, end)
+		}
+		f.replace(i, end, formOf(r))
+		return end
+	}
+	end, invisibleEnd := f.marks(i)
+	if end == i {
+		f.replace(i, invisibleEnd, "")
+		return invisibleEnd
+	}
+	if i > f.copied {
+		if base, size := utf8.DecodeLastRuneInString(f.src[:i]); traitsOf(base) == 0 {
+			return f.compose(i-size, end)
+		}
+	}
+	if t == dropped { // no base to join: keep the invisible character outside the mark's edit
+		f.replace(i, i+n, "")
+		return i + n
+	}
+	return f.compose(i, end)
+}
+
+// marks reads the combining and invisible characters at i. It returns the end of the last mark, and of them all.
+func (f *folding) marks(i int) (lastMark, end int) {
+	lastMark, end = i, i
+	for count := 0; end < len(f.src) && end-i < maxEdit && count < maxMarks; {
+		r, n := utf8.DecodeRuneInString(f.src[end:])
+		t := traitsOf(r)
+		if t&(joining|dropped) == 0 {
+			break
+		}
+		end += n
+		if t&joining != 0 {
+			lastMark = end
+			count++
+		}
+	}
+	return lastMark, end
+}
+
+// compose folds src[start:end], a character and its marks, and returns end.
+func (f *folding) compose(start, end int) int {
+	cluster := f.src[start:end]
+	var buf [64]byte
+	forms := buf[:0]
+	for _, r := range cluster {
+		if t := traitsOf(r); t&replaced != 0 {
+			forms = append(forms, formOf(r)...)
+		} else if t != dropped {
+			forms = utf8.AppendRune(forms, r)
+		}
+	}
+	form := cluster
+	if string(forms) != cluster {
+		form = string(forms)
+	}
+	if norm.NFC.QuickSpanString(form) < len(form) {
+		form = norm.NFC.String(form)
+	}
+	if form != cluster {
+		f.replace(start, end, form)
+	}
+	return end
+}
+
+func (f *folding) replace(start, end int, form string) {
+	if f.out == nil {
+		f.out = make([]byte, 0, len(f.src))
+		f.edits = make([]edit, 0, (len(f.src)-start)/32+1)
+	}
+	f.out = append(f.out, f.src[f.copied:start]...)
+	f.edits = append(f.edits, edit{int32(start), int32(len(f.out)), uint16(end - start), uint16(len(form))})
+	f.out = append(f.out, form...)
+	f.copied = end
+}
+
+// editsBefore counts the edits that begin before the folded offset. Callers move forward through the text, so the search
+// gallops from the previous answer, which keeps a text full of matches linear.
+func (f *folding) editsBefore(offset int32, hint int) int {
+	lo, hi := 0, hint
+	if hint == 0 || f.edits[hint-1].dst < offset {
+		lo = hint
+		for step := 1; hi < len(f.edits) && f.edits[hi].dst < offset; step *= 2 {
+			lo, hi = hi+1, min(hi+step, len(f.edits))
+		}
+	}
+	return lo + sort.Search(hi-lo, func(i int) bool { return f.edits[lo+i].dst >= offset })
+}
+
+// original maps a folded range back, widened to whole characters. The caller keeps hint between calls.
+func (f *folding) original(r Range, hint *int) Range {
+	out := r
+	n := f.editsBefore(r.Start+1, *hint)
+	if n > 0 {
+		e := f.edits[n-1]
+		out.Start = e.src
+		if past := r.Start - e.dst - int32(e.dstLen); past >= 0 {
+			out.Start += int32(e.srcLen) + past
+		}
+	}
+	*hint = n
+	if r.Start == r.End {
+		return Range{out.Start, out.Start}
+	}
+	if n = f.editsBefore(r.End, n); n > 0 {
+		e := f.edits[n-1]
+		out.End = e.src + int32(e.srcLen) + max(0, r.End-e.dst-int32(e.dstLen))
+	}
+	return out
+}

@@ -1,0 +1,49 @@
+package match
+
+import (
+	"context"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+)
+
+// tester is what testing.T, testing.B and rapid.T share.
+type tester interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+func mustCompile(t tester, source string, syntax abi.Syntax) *Pattern {
+	t.Helper()
+	p, err := Compile(source, syntax)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return p
+}
+
+func find(t tester, p *Pattern, text *Text, limit int) []Range {
+	t.Helper()
+	found, err := p.Find(context.Background(), text, limit, time.Time{})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return found
+}
+
+// checkMarked compiles source and expects to find exactly what want has between « and ».
+func checkMarked(t *testing.T, source string, syntax abi.Syntax, want string) {
+	t.Helper()
+	text := strings.NewReplacer("«", "", "»", "").Replace(want)
+	got, end := "", int32(0)
+	for _, r := range find(t, mustCompile(t, source, syntax), NewText(text), math.MaxInt) {
+		got += text[end:r.Start] + "«" + text[r.Start:r.End] + "»"
+		end = r.End
+	}
+	if got += text[end:]; got != want {
+		t.Errorf("%q: got %q, want %q", source, got, want)
+	}
+}
