@@ -2,7 +2,8 @@ package match
 
 import (
 	"math"
-	"sort"
+	"strings"
+	"sync"
 	"unicode/utf8"
 	"unsafe"
 
@@ -130,9 +131,10 @@ func (f *folding) rewrite(i int, r rune, n int, t traits) int {
 			return f.compose(i-size, end)
 		}
 	}
-	if t == dropped { // no base to join: keep the invisible character outside the mark's edit
-		f.replace(i, i+n, "")
-		return i + n
+	if t == dropped { // no base to join: keep the invisible characters outside the mark's edit
+		mark := i + strings.IndexFunc(f.src[i:end], func(r rune) bool { return traitsOf(r) != dropped })
+		f.replace(i, mark, "")
+		return mark
 	}
 	return f.compose(i, end)
 }
@@ -172,12 +174,27 @@ func (f *folding) compose(start, end int) int {
 		form = string(forms)
 	}
 	if norm.NFC.QuickSpanString(form) < len(form) {
-		form = norm.NFC.String(form)
+		form = nfc(form)
 	}
 	if form != cluster {
 		f.replace(start, end, form)
 	}
 	return end
+}
+
+var normalizers = sync.Pool{New: func() any { return new(norm.Iter) }}
+
+// nfc is norm.NFC.String, which allocates even when s only looks as if it might change, as much Indic text does.
+func nfc(s string) string {
+	it := normalizers.Get().(*norm.Iter)
+	it.InitString(norm.NFC, s)
+	same := string(it.Next()) == s
+	it.InitString(norm.NFC, "") // let go of the text
+	normalizers.Put(it)
+	if same {
+		return s
+	}
+	return norm.NFC.String(s)
 }
 
 func (f *folding) replace(start, end int, form string) {
@@ -189,39 +206,4 @@ func (f *folding) replace(start, end int, form string) {
 	f.edits = append(f.edits, edit{int32(start), int32(len(f.out)), uint16(end - start), uint16(len(form))})
 	f.out = append(f.out, form...)
 	f.copied = end
-}
-
-// editsBefore counts the edits that begin before the folded offset. Callers move forward through the text, so the search
-// gallops from the previous answer, which keeps a text full of matches linear.
-func (f *folding) editsBefore(offset int32, hint int) int {
-	lo, hi := 0, hint
-	if hint == 0 || f.edits[hint-1].dst < offset {
-		lo = hint
-		for step := 1; hi < len(f.edits) && f.edits[hi].dst < offset; step *= 2 {
-			lo, hi = hi+1, min(hi+step, len(f.edits))
-		}
-	}
-	return lo + sort.Search(hi-lo, func(i int) bool { return f.edits[lo+i].dst >= offset })
-}
-
-// original maps a folded range back, widened to whole characters. The caller keeps hint between calls.
-func (f *folding) original(r Range, hint *int) Range {
-	out := r
-	n := f.editsBefore(r.Start+1, *hint)
-	if n > 0 {
-		e := f.edits[n-1]
-		out.Start = e.src
-		if past := r.Start - e.dst - int32(e.dstLen); past >= 0 {
-			out.Start += int32(e.srcLen) + past
-		}
-	}
-	*hint = n
-	if r.Start == r.End {
-		return Range{out.Start, out.Start}
-	}
-	if n = f.editsBefore(r.End, n); n > 0 {
-		e := f.edits[n-1]
-		out.End = e.src + int32(e.srcLen) + max(0, r.End-e.dst-int32(e.dstLen))
-	}
-	return out
 }

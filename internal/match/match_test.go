@@ -3,12 +3,15 @@ package match
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
 )
+
+const latin = "abcdefghijklmnopqrstuvwxyz"
 
 // tester is what testing.T, testing.B and rapid.T share.
 type tester interface {
@@ -46,4 +49,18 @@ func checkMarked(t *testing.T, source string, syntax abi.Syntax, want string) {
 	if got += text[end:]; got != want {
 		t.Errorf("%q: got %q, want %q", source, got, want)
 	}
+}
+
+// wordList returns n words of lo to hi letters, the same on every run.
+func wordList(n int, alphabet string, lo, hi int) []string {
+	letters, random := []rune(alphabet), rand.New(rand.NewPCG(1, 2))
+	words := make([]string, n)
+	for i := range words {
+		word := make([]rune, lo+random.IntN(hi-lo+1))
+		for j := range word {
+			word[j] = letters[random.IntN(len(letters))]
+		}
+		words[i] = string(word)
+	}
+	return words
 }

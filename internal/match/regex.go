@@ -1,32 +1,230 @@
 package match
 
 import (
+	"context"
+	"regexp"
 	"regexp/syntax"
-
-	"github.com/wasilibs/go-re2"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode/utf8"
 )
 
-type regex struct{ re *re2.Regexp }
+// RE2 cannot be interrupted, so it is given a window of the text at a time. The worst case of a call is the product of
+// the window's length, the pattern's steps and the matches asked for, as each match may read the whole window.
+const (
+	inlineWork = 1 << 21 // at most this much runs on the caller's goroutine
+	windowWork = 1 << 26 // an ordinary window is at most this much
+	maxWork    = 1 << 29 // more is never given to RE2
 
-func compileFolded(source string) (folded, original engine, err error) {
-	folded, err = compileExact(source)
-	return folded, nil, err
+	minWindow = 512
+	maxWindow = 16 << 10
+
+	// inlineSize is the largest program that is compiled on the caller's goroutine during a search.
+	inlineSize = 4000
+)
+
+// A variant is a spelling of a regex that suits where a window lies in the text.
+type variant int
+
+const (
+	openEnd   variant = 1 << iota // more text follows the window; see render
+	afterByte                     // the window starts with one byte of context, which a first match consumes
+
+	variants = (openEnd | afterByte) + 1
+)
+
+// A regex is an engine for one expression.
+type regex struct {
+	shape
+	tree     *syntax.Regexp
+	needs    *need
+	window   int
+	slots    chan struct{} // one for each call in the background, abandoned or not
+	programs [variants]atomic.Pointer[program]
+	building sync.Mutex
+	fallback [2]func() (*regexp.Regexp, error) // without and with a character of context
 }
 
 func compileExact(source string) (engine, error) {
-	if _, err := syntax.Parse(source, syntax.Perl); err != nil {
+	tree, err := parse(source)
+	if err != nil {
 		return nil, err
 	}
-	re, err := re2.Compile(source)
-	return &regex{re}, err
+	return newRegex(tree, false)
 }
 
-func (*regex) rulesOut(*view) bool { return false }
-
-func (x *regex) scan(c *cursor, _ int, _ *limits) error {
-	for _, m := range x.re.FindAllStringIndex(c.view.text, -1) {
-		c.report(m[0], m[1])
+// newRegex is told whether it will search folded text, which lacks some characters.
+func newRegex(tree *syntax.Regexp, folded bool) (engine, error) {
+	x := &regex{shape: measure(tree), tree: tree, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	if err := x.check(); err != nil {
+		return nil, err
 	}
-	c.done = true
+	if _, err := x.program(0); err != nil {
+		return nil, err
+	}
+	x.needs = needsOf(tree, folded)
+	x.window = min(max(windowWork/x.steps, minWindow), maxWindow)
+	for i, prefix := range []string{"", "(?s:.)"} {
+		x.fallback[i] = sync.OnceValues(func() (*regexp.Regexp, error) {
+			return regexp.Compile(string(render([]byte(prefix), tree, false)))
+		})
+	}
+	return x, nil
+}
+
+func (x *regex) program(v variant) (*program, error) {
+	if p := x.programs[v].Load(); p != nil {
+		return p, nil
+	}
+	x.building.Lock()
+	defer x.building.Unlock()
+	if p := x.programs[v].Load(); p != nil {
+		return p, nil
+	}
+	var expr []byte
+	if v&afterByte != 0 {
+		expr = []byte(`\A\C|`)
+	}
+	size := x.size
+	if v&openEnd != 0 {
+		size *= 2
+	}
+	p, err := newProgram(string(render(expr, x.tree, v&openEnd != 0)), size)
+	x.programs[v].Store(p)
+	return p, err
+}
+
+func (x *regex) rulesOut(v *view) bool { return v.index.rulesOut(v.text, x.needs) }
+
+func (x *regex) scan(c *cursor, want int, lim *limits) error {
+	text, from := c.view.text, c.pos
+	start, end, v := from, len(text), variant(0)
+	length := max(x.window, c.reach)
+	if length < end-start {
+		end, v = runeStart(text, start+length), openEnd
+	}
+	work := int64(end-start+1) * int64(x.steps)
+	if work > maxWork {
+		return x.scanSlowly(c, lim)
+	}
+	budget := int64(inlineWork)
+	if work > inlineWork {
+		budget = windowWork
+	}
+	n := int(max(min(budget/work, int64(want)), 1))
+	if x.nullable {
+		n += utf8.UTFMax // room for the empty matches that are passed over below
+	}
+	if x.looksBack && start > 0 {
+		start, v, n = start-1, v|afterByte, n+1
+	}
+	found, err := x.run(v, text[start:end], n, work, lim)
+	if err != nil {
+		return err
+	}
+	c.done = v&openEnd == 0 && len(found) < n
+	if v&afterByte != 0 {
+		found = found[1:]
+	}
+	c.reach = 0
+	for _, m := range found {
+		first, last := start+m[0], start+m[1]
+		if v&openEnd != 0 && last == end {
+			// Go on from the character before, where no match starts, so that an empty match at first is not lost.
+			_, size := utf8.DecodeLastRuneInString(text[:first])
+			if c.skipTo(first - size); c.pos == from && len(c.queue) == 0 {
+				c.reach = widen(length, len(text)-from)
+			}
+			break
+		}
+		c.accept(first, last)
+	}
 	return nil
+}
+
+// widen returns a longer window. Counting down from the whole makes the cost of the failed ones a fixed share.
+func widen(length, whole int) int {
+	for whole/4 >= 2*length {
+		whole /= 4
+	}
+	return whole
+}
+
+// accept reports a match, unless it is an empty one that Go's regexp would not give.
+func (c *cursor) accept(start, end int) {
+	if start == end {
+		if c.begun && start <= c.pos {
+			return
+		}
+		// RE2 finds \B between the bytes of a character.
+		text := c.view.text
+		lead := runeStart(text, start)
+		if _, size := utf8.DecodeRuneInString(text[lead:]); lead < start && start < lead+size {
+			c.skipTo(lead)
+			return
+		}
+	}
+	c.report(start, end)
+	c.pos, c.begun = end, true
+}
+
+// skipTo moves on to a place where no match starts.
+func (c *cursor) skipTo(pos int) {
+	if pos > c.pos {
+		c.pos, c.begun = pos, true
+	}
+}
+
+func runeStart(s string, i int) int {
+	for j := i; j < len(s) && j >= 0 && j > i-utf8.UTFMax; j-- {
+		if utf8.RuneStart(s[j]) {
+			return j
+		}
+	}
+	return i
+}
+
+func (x *regex) findAll(v variant, s string, n int) ([][]int, error) {
+	p, err := x.program(v)
+	if err != nil {
+		return nil, err
+	}
+	return p.findAll(s, n)
+}
+
+// run is findAll, but stops waiting for a call that might be long when time runs out.
+func (x *regex) run(v variant, s string, n int, work int64, lim *limits) ([][]int, error) {
+	if work <= inlineWork && (x.size <= inlineSize || x.programs[v].Load() != nil) {
+		return x.findAll(v, s, n)
+	}
+	var expired <-chan time.Time
+	if !lim.deadline.IsZero() {
+		timer := time.NewTimer(time.Until(lim.deadline))
+		defer timer.Stop()
+		expired = timer.C
+	}
+	type result struct {
+		found [][]int
+		err   error
+	}
+	done := make(chan result, 1)
+	for slots := x.slots; ; {
+		select {
+		case slots <- struct{}{}:
+			slots = nil
+			go func() {
+				found, err := x.findAll(v, s, n)
+				<-x.slots
+				done <- result{found, err}
+			}()
+		case r := <-done:
+			return r.found, r.err
+		case <-expired:
+			return nil, context.DeadlineExceeded
+		case <-lim.ctx.Done():
+			return nil, lim.ctx.Err()
+		}
+	}
 }

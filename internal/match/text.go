@@ -15,6 +15,7 @@ type Text struct {
 type view struct {
 	text    string
 	folding *folding // nil if text is the original
+	index   index
 }
 
 // NewText returns a Text for s.
@@ -66,6 +67,7 @@ type cursor struct {
 	taken  int
 	hint   int // for folding.original
 
+	begun bool  // of a regex: an empty match at pos would be a repeat, or touch the last match
 	reach int   // of a regex: bytes that the next window needs, when more than usual
 	open  Range // of a word list: a match that a later word may still lengthen
 }

@@ -5,49 +5,67 @@ import "math/bits"
 // A trie holds strings of runes. All its edges share one open-addressed table, which stays small and quick whether a
 // node has three children or, as in Chinese, three thousand.
 type trie struct {
-	edges []edge
-	shift uint8
-	ends  []bool // by node: a string ends here
+	edges  []edge
+	shift  uint8
+	size   int                  // edges in use
+	starts [1 << 16 / 64]uint64 // the low 16 bits of every first rune
 }
 
 // An edge leads from a node to another on a rune. Node 0 is the root, so to is 0 in an empty slot.
 type edge struct {
 	from, to int32
 	on       rune
+	// ahead describes the node led to, so that a walk can mostly stop without another cache miss: a bit for each
+	// child's rune, modulo 31, and endBit.
+	ahead uint32
 }
 
+const endBit = 1 << 31
+
+func childBit(r rune) uint32 { return 1 << (uint32(r) % 31) }
+
+func (e *edge) ends() bool { return e.ahead&endBit != 0 }
+
+func (e *edge) mayLeadTo(r rune) bool { return e.ahead&childBit(r) != 0 }
+
 func newTrie() trie {
-	t := trie{ends: []bool{false}}
+	var t trie
 	t.resize(256)
 	return t
 }
 
+func (t *trie) mayStart(r rune) bool { return t.starts[uint16(r)/64]&(1<<(uint16(r)%64)) != 0 }
+
+// slot returns the edge, or the empty slot where it belongs.
 func (t *trie) slot(from int32, on rune) *edge {
 	const goldenRatio = 0x9E3779B97F4A7C15
-	for i := (uint64(from)<<21 | uint64(on)) * goldenRatio >> t.shift; ; i++ {
+	for i := (uint64(on)<<32 | uint64(from)) * goldenRatio >> (t.shift % 64); ; i++ {
 		if e := &t.edges[i&uint64(len(t.edges)-1)]; e.to == 0 || e.from == from && e.on == on {
 			return e
 		}
 	}
 }
 
-// next returns 0 if there is no such edge.
-func (t *trie) next(from int32, on rune) int32 { return t.slot(from, on).to }
-
+// add takes a key that is not empty.
 func (t *trie) add(key []rune) {
+	t.starts[uint16(key[0])/64] |= 1 << (uint16(key[0]) % 64)
 	var node int32
-	for _, r := range key {
-		if 2*len(t.ends) > len(t.edges) {
+	for i, r := range key {
+		if 2*t.size >= len(t.edges) {
 			t.resize(2 * len(t.edges))
 		}
 		e := t.slot(node, r)
 		if e.to == 0 {
-			*e = edge{from: node, to: int32(len(t.ends)), on: r}
-			t.ends = append(t.ends, false)
+			t.size++
+			*e = edge{from: node, to: int32(t.size), on: r}
+		}
+		if i+1 < len(key) {
+			e.ahead |= childBit(key[i+1])
+		} else {
+			e.ahead |= endBit
 		}
 		node = e.to
 	}
-	t.ends[node] = true
 }
 
 func (t *trie) resize(size int) {

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxWordsBytes = 4 << 20
-	maxWordsNodes = 2<<20 - 1 // 48 MiB of edges
+	maxWordsNodes = 1 << 20 // 32 MiB of edges
 	maxWordRunes  = 1000
 	// wordsStride is how many bytes are read between two looks at the clock.
 	wordsStride = 64 << 10
@@ -39,14 +39,14 @@ func compileWords(source string) (engine, error) {
 		if len(key) > maxWordRunes {
 			return nil, fmt.Errorf("line %d has %d characters; the limit is %d", line, len(key), maxWordRunes)
 		}
-		if len(w.trie.ends)+len(key) > maxWordsNodes {
+		if w.trie.size+len(key) >= maxWordsNodes {
 			return nil, fmt.Errorf("the list is too large from line %d on; split it", line)
 		}
 		if len(key) > 0 {
 			w.trie.add(key)
 		}
 	}
-	if len(w.trie.ends) == 1 {
+	if w.trie.size == 0 {
 		return nil, errors.New("the list has no word")
 	}
 	return w, nil
@@ -55,7 +55,7 @@ func compileWords(source string) (engine, error) {
 // keyOf returns the one rune that stands for all cases of r, or for all white space.
 func keyOf(r rune) rune {
 	switch {
-	case 'a' <= r && r <= 'z', isIdeograph(r):
+	case 'a' <= r && r <= 'z', isIdeograph(r), r == '。', r == '、':
 		return r
 	case 'A' <= r && r <= 'Z':
 		return r + 'a' - 'A'
@@ -86,6 +86,21 @@ func inWord(r rune) bool {
 	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && !unicode.Is(unicode.Me, r)
 }
 
+// classify is keyOf and inWord, with a short way for most of English and Chinese.
+func classify(r rune) (key rune, word bool) {
+	if uint32(r-'a') < 26 || isIdeograph(r) {
+		return r, r <= 'z'
+	}
+	return classifyOther(r)
+}
+
+func classifyOther(r rune) (key rune, word bool) {
+	if r < 'A' && r >= ' ' {
+		return r, isAlnum(byte(r))
+	}
+	return keyOf(r), inWord(r)
+}
+
 func isAlnum(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 }
 
 func (*words) rulesOut(*view) bool { return false }
@@ -96,35 +111,29 @@ func (w *words) scan(c *cursor, want int, _ *limits) error {
 	afterWord := inWord(prev)
 	gaps := gaps{folding: c.view.folding}
 	gap := gaps.next(i)
-	for work := 0; i < len(s) && work < wordsStride && len(c.queue) < want; {
+	for stop := min(len(s), i+wordsStride); i < stop; {
 		if c.open.End > 0 && i >= int(c.open.End) {
-			c.closeMatch()
-			continue
+			if c.closeMatch(); len(c.queue) >= want {
+				break
+			}
 		}
 		if i > gap {
 			gap = gaps.next(i)
 		}
 		r, n := utf8.DecodeRuneInString(s[i:])
-		word := inWord(r)
-		if !word || !afterWord || i == gap && gaps.at(i) {
-			if node := w.trie.next(0, keyOf(r)); node != 0 {
-				end, read := w.longest(s, i+n, node, r, gaps)
-				work += read - i
-				if end > 0 && c.open.End == 0 {
-					c.open.Start = int32(i)
-				}
-				c.open.End = max(c.open.End, int32(end))
+		key, word := classify(r)
+		if w.trie.mayStart(key) && (!word || !afterWord || i == gap && gaps.at(i)) {
+			end, read := w.longest(s, i+n, key, word, gaps)
+			stop -= read - i - n // reading ahead is work too
+			if end > 0 && c.open.End == 0 {
+				c.open.Start = int32(i)
 			}
+			c.open.End = max(c.open.End, int32(end))
 		}
 		afterWord = word
-		next := i + n
-		if word && i != gap {
-			for stop := min(gap, len(s), next+wordsStride); next < stop && isAlnum(s[next]); {
-				next++
-			}
+		for i += n; word && i < min(gap, stop) && isAlnum(s[i]); {
+			i++
 		}
-		work += next - i
-		i = next
 	}
 	if c.pos, c.done = i, i == len(s); c.done && c.open.End > 0 {
 		c.closeMatch()
@@ -137,22 +146,23 @@ func (c *cursor) closeMatch() {
 	c.open = Range{}
 }
 
-// longest follows the trie from node, which the rune last led to, along s[i:]. It returns the end of the longest entry
-// that ends a word, or 0, and how far it read.
-func (w *words) longest(s string, i int, node int32, last rune, gaps gaps) (end, read int) {
-	for node != 0 {
+// longest follows the trie along key and then s[i:]. It returns the end of the longest entry that ends a word, or 0,
+// and how far it read.
+func (w *words) longest(s string, i int, key rune, word bool, gaps gaps) (end, read int) {
+	for at := w.trie.slot(0, key); at.to != 0; at = w.trie.slot(at.to, key) {
+		if key == ' ' {
+			i = len(s) - len(strings.TrimLeftFunc(s[i:], unicode.IsSpace))
+		}
 		r, n := utf8.DecodeRuneInString(s[i:])
-		if w.trie.ends[node] && (!inWord(last) || !inWord(r) || gaps.at(i)) {
+		afterWord := word
+		key, word = classify(r)
+		if at.ends() && (!afterWord || !word || gaps.at(i)) {
 			end = i
 		}
-		if n == 0 {
+		if n == 0 || !at.mayLeadTo(key) {
 			break
 		}
 		i += n
-		last = keyOf(r)
-		if node = w.trie.next(node, last); node != 0 && last == ' ' {
-			i = len(s) - len(strings.TrimLeftFunc(s[i:], unicode.IsSpace))
-		}
 	}
 	return end, i
 }
