@@ -12,29 +12,12 @@ type function struct {
 	frames      []frame
 	regions     []region
 	edits       []edit
-	entry       int // the fuel to charge on entry
-}
-
-// frame is an open block, loop or if, or the body itself.
-type frame struct {
-	op     byte
-	region int // the region that the frame's end belongs to
-	fork   int // for an if, the path up to it
-	joined int // the longest path that branches to the frame's end
-}
-
-// region is the code that one charge pays for: a loop's body or the function's,
-// less the loops inside. Control only moves forward there, so a pass through it
-// costs at most its longest path.
-type region struct {
-	path    int // the longest path to the current instruction
-	longest int
-	charge  int // the edit that pays for a loop
+	copied      int // bytes that unrolling has added
 }
 
 func (f *function) scan(sig signature) {
 	r := f.r
-	f.sig, f.start, f.calls = sig, r.pos, false
+	f.sig, f.start, f.calls, f.copied = sig, r.pos, false, 0
 	f.declareLocals()
 	f.code = r.pos
 	f.frames = append(f.frames[:0], frame{op: opBlock})
@@ -48,7 +31,6 @@ func (f *function) scan(sig signature) {
 		f.spend(1)
 		f.instruction()
 	}
-	f.entry = f.regions[0].longest
 }
 
 func (f *function) declareLocals() {
@@ -65,14 +47,6 @@ func (f *function) declareLocals() {
 	if f.locals += f.variables; f.locals > maxTotalLocals {
 		r.tooMany("locals in all", uint64(f.locals), maxTotalLocals)
 	}
-}
-
-func (f *function) region() *region { return &f.regions[len(f.regions)-1] }
-
-func (f *function) spend(fuel int) {
-	g := f.region()
-	g.path += fuel
-	g.longest = max(g.longest, g.path)
 }
 
 // edit replaces the bytes from at up to the reader's position.
@@ -93,7 +67,7 @@ func (f *function) instruction() {
 	case opUnreachable:
 		f.region().path = 0
 	case opBlock, opLoop, opIf:
-		f.open(op)
+		f.open(op, at)
 	case opElse:
 		f.otherwise()
 	case opEnd:
@@ -113,7 +87,7 @@ func (f *function) instruction() {
 		f.directCall(at)
 	case opCallIndirect:
 		f.call(f.signature(r.index("type", len(f.types))), costCall)
-		f.calls = true
+		f.calls, f.region().calls = true, true
 		r.u32()
 	case opSelectTyped:
 		if r.byte() != 1 {
@@ -165,60 +139,6 @@ func (f *function) instruction() {
 	}
 }
 
-func (f *function) open(op byte) {
-	r := f.r
-	f.blockType()
-	if len(f.frames) > maxNesting {
-		r.tooMany("nested blocks", uint64(len(f.frames)), maxNesting)
-	}
-	f.frames = append(f.frames, frame{op: op, region: len(f.regions) - 1, fork: f.region().path})
-	if op == opLoop {
-		f.regions = append(f.regions, region{charge: len(f.edits)})
-		f.edit(r.pos, editCharge, 0)
-	}
-}
-
-func (f *function) blockType() {
-	r := f.r
-	switch {
-	case r.left() == 0 || r.data[r.pos] == typeEmpty:
-		r.byte()
-	case r.data[r.pos]&0xc0 == 0x40:
-		r.valueType()
-	default:
-		if i := r.signed(33); i < 0 || i >= int64(len(f.types)) {
-			r.fail("type index %d is out of range", i)
-		}
-	}
-}
-
-func (f *function) otherwise() {
-	top, g := &f.frames[len(f.frames)-1], f.region()
-	if top.op != opIf {
-		f.r.fail("else without if")
-	}
-	top.op, top.joined, g.path = opElse, max(top.joined, g.path), top.fork
-}
-
-func (f *function) close() {
-	top, g := f.frames[len(f.frames)-1], f.region()
-	f.frames = f.frames[:len(f.frames)-1]
-	switch top.op {
-	case opLoop:
-		f.edits[g.charge].arg = g.longest
-		f.regions = f.regions[:len(f.regions)-1]
-	case opIf:
-		g.path = max(g.path, top.joined, top.fork)
-	default:
-		g.path = max(g.path, top.joined)
-	}
-}
-
-func (f *function) branch() {
-	target := &f.frames[len(f.frames)-1-f.r.index("label", len(f.frames))]
-	target.joined = max(target.joined, f.regions[target.region].path)
-}
-
 func (f *function) directCall(at int) {
 	callee := f.r.index("function", len(f.funcs))
 	if f.r.err != nil {
@@ -226,7 +146,7 @@ func (f *function) directCall(at int) {
 	}
 	cost := costHost
 	if callee >= f.imports {
-		cost, f.calls = costCall, true
+		cost, f.calls, f.region().calls = costCall, true, true
 		f.edit(at, editCall, f.renumber(callee))
 	}
 	f.call(f.signature(f.funcs[callee]), cost)

@@ -43,11 +43,10 @@ const (
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45
 	opI32Eq        = 0x46
-	opI32LtS       = 0x48
 	opI32GtU       = 0x4b
+	opI32GeS       = 0x4e
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
-	opI32Or        = 0x72
 	opI32ShrU      = 0x76
 	opLastNumeric  = 0xc4
 	opRefNull      = 0xd0
