@@ -3,24 +3,29 @@ package meter
 // function scans one body at a time and notes where to inject code.
 type function struct {
 	*module
+	shape
 	r *reader
 
+	index       int
 	sig         signature
-	start, code int // offsets of the local declarations and the first instruction
-	variables   int // parameters and locals
-	calls       bool
+	start, code int  // offsets of the local declarations and the first instruction
+	variables   int  // parameters and locals
+	calls       bool // to the guest's own functions, so it can recurse
 	frames      []frame
 	regions     []region
 	edits       []edit
 	copied      int // bytes that unrolling has added
+	prepaid     int // the fuel for one pass of every loop
 }
 
-func (f *function) scan(sig signature) {
+func (f *function) scan(index int) {
 	r := f.r
-	f.sig, f.start, f.calls, f.copied = sig, r.pos, false, 0
+	f.index, f.sig, f.start = index, f.signature(f.funcs[index]), r.pos
+	f.calls, f.copied, f.prepaid = false, 0, 0
 	f.declareLocals()
 	f.code = r.pos
-	f.frames = append(f.frames[:0], frame{op: opBlock})
+	f.reset(f.variables)
+	f.frames = append(f.frames[:0], frame{op: opBlock, sig: signature{results: f.sig.results}})
 	f.regions = append(f.regions[:0], region{})
 	f.edits = f.edits[:0]
 	for len(f.frames) > 0 && r.err == nil {
@@ -29,8 +34,10 @@ func (f *function) scan(sig signature) {
 			g.path = 0
 		}
 		f.spend(1)
+		f.instructions++
 		f.instruction()
 	}
+	f.checkCompileTime()
 }
 
 func (f *function) declareLocals() {
@@ -63,9 +70,13 @@ func (f *function) instruction() {
 	r := f.r
 	at := r.pos
 	switch op := r.byte(); op {
-	case opNop, opDrop, opSelect, opRefIsNull:
+	case opNop, opRefIsNull:
+	case opDrop:
+		f.operands(1, 0)
+	case opSelect:
+		f.operands(3, 1)
 	case opUnreachable:
-		f.region().path = 0
+		f.stop()
 	case opBlock, opLoop, opIf:
 		f.open(op, at)
 	case opElse:
@@ -74,18 +85,26 @@ func (f *function) instruction() {
 		f.close()
 	case opBr:
 		f.branch()
-		f.region().path = 0
+		f.stop()
 	case opBrIf:
+		f.operands(1, 0)
 		f.branch()
+		f.split(weightBranch)
 	case opBrTable:
-		r.each(r.count("branch targets", maxFunctionSize)+1, func(int) { f.branch() })
-		f.region().path = 0
+		r.each(r.count("branch targets", maxFunctionSize)+1, func(int) {
+			f.branch()
+			f.split(weightTarget)
+		})
+		f.stop()
 	case opReturn:
 		f.edit(at, editReturn, len(f.frames)-1)
-		f.region().path = 0
+		f.split(weightTarget)
+		f.stop()
 	case opCall:
 		f.directCall(at)
 	case opCallIndirect:
+		f.operands(1, 0)
+		f.checks += 3
 		f.call(f.signature(r.index("type", len(f.types))), costCall)
 		f.calls, f.region().calls = true, true
 		r.u32()
@@ -94,45 +113,55 @@ func (f *function) instruction() {
 			r.fail("select must name one type")
 		}
 		r.valueType()
+		f.operands(3, 1)
 	case opLocalGet, opLocalSet, opLocalTee:
-		r.index("local", f.variables)
-	case opGlobalGet, opGlobalSet:
+		if local := r.index("local", f.variables); r.err == nil {
+			f.access(op, local)
+		}
+	case opGlobalGet:
 		r.index("global", f.globals)
+		f.operands(0, 1)
+		f.globalReads++
+	case opGlobalSet:
+		r.index("global", f.globals)
+		f.operands(1, 0)
 	case opTableGet:
 		r.u32()
+		f.checked(1, 1)
 	case opTableSet:
 		r.u32()
+		f.checked(2, 0)
 		f.stateful = true
 	case opMemorySize:
 		r.memoryIndex()
+		f.operands(0, 1)
 	case opMemoryGrow:
 		r.memoryIndex()
 		f.callBefore(r.pos, helperGrown)
-		f.spend(costHost)
-	case opI32Const:
-		r.signed(32)
-	case opI64Const:
-		r.signed(64)
-	case opF32Const:
-		r.skip(4)
-	case opF64Const:
-		r.skip(8)
-	case opRefNull:
-		r.refType()
+		f.call(signature{params: 1, results: 1}, costHost)
+	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull:
+		r.literal(op)
+		f.operands(0, 1)
 	case opRefFunc:
 		f.edit(at, editRefFunc, f.funcIndex(r))
-		f.spend(costHost)
+		f.call(signature{results: 1}, costHost)
 	case prefixMisc:
 		f.misc(at)
 	case prefixSIMD:
-		r.simd()
-		f.spend(costMemory)
+		f.vectors = true
+		f.checked(r.simd())
 	default:
 		switch {
 		case op >= opFirstNumeric && op <= opLastNumeric:
-		case op >= opFirstLoad && op < opMemorySize:
+			if f.operands(numericOperands(op), 1); checkedNumeric[op] {
+				f.checked(0, 0)
+			}
+		case op >= opFirstLoad && op < opFirstStore:
 			r.memoryArgument()
-			f.spend(costMemory)
+			f.checked(1, 1)
+		case op >= opFirstStore && op < opMemorySize:
+			r.memoryArgument()
+			f.checked(2, 0)
 		default:
 			r.unknownOpcode(op)
 		}
@@ -154,6 +183,19 @@ func (f *function) directCall(at int) {
 
 func (f *function) call(callee signature, cost int) {
 	f.spend(cost + callee.params + callee.results)
+	f.operands(callee.params, 0)
+	f.spill(f.height)
+	f.operands(0, callee.results)
+	f.callSites++
+	f.passed += callee.params + callee.results
+}
+
+// checked counts an instruction that compiles to several, such as an access and its bounds check.
+func (f *function) checked(pops, pushes int) {
+	f.spend(costChecked)
+	f.operands(pops, pushes)
+	f.checks++
+	f.known = min(f.known, unreached-1) + 1
 }
 
 // misc reads the rest of an instruction that starts with prefixMisc.
@@ -171,28 +213,35 @@ func (f *function) misc(at int) {
 		}
 		r.memoryIndex()
 		f.callBefore(at, helperBytes)
-		f.spend(costCall)
+		f.bulk(signature{params: 3}, costCall)
 	case miscTableInit, miscTableCopy, miscTableGrow, miscTableFill:
 		if op == miscTableInit || op == miscTableCopy {
 			r.u32()
 		}
 		r.u32()
 		f.callBefore(at, helperEntries)
-		f.spend(costHost)
+		if op == miscTableGrow {
+			f.bulk(signature{params: 2, results: 1}, costHost)
+		} else {
+			f.bulk(signature{params: 3}, costHost)
+		}
 		f.stateful = true
 	case miscDataDrop, miscElemDrop:
 		r.u32()
 		f.stateful = true
 	case miscTableSize:
 		r.u32()
+		f.operands(0, 1)
 	default:
 		if op > miscTableFill {
 			r.fail("unknown opcode 0xfc %#x", op)
 		}
+		f.checked(1, 1)
 	}
 }
 
-// frameSize estimates the native stack that a call to the function takes.
-func (f *function) frameSize() int {
-	return 64 + 8*f.variables + (f.r.pos-f.code)/4
+func (f *function) bulk(sig signature, cost int) {
+	f.call(sig, cost)
+	f.split(weightBulk)
+	f.checks += 4
 }

@@ -4,9 +4,9 @@ package meter
 const (
 	fuelPerTick = 1 << 21
 
-	costMemory = 3
-	costCall   = 32
-	costHost   = 256 // leaving native code, for an import or for one of the runtime's own services
+	costChecked = 3
+	costCall    = 32
+	costHost    = 256 // leaving native code, for an import or for one of the runtime's own services
 
 	// freeEntry is the most that a function may cost, outside its loops, without
 	// charging on entry. The caller's costCall stands in for it.

@@ -1,11 +1,12 @@
 package meter
 
-// Limits on what a module declares.
+// Limits on what a module declares. wazero allocates for a count before it reads the items.
 const (
 	maxModuleSize   = 64 << 20
 	maxTypes        = 10_000
 	maxParams       = 128
 	maxResults      = 128
+	maxTypeValues   = 200_000 // parameters and results in all types
 	maxImports      = 1_000
 	maxFunctions    = 100_000
 	maxTables       = 16
@@ -16,7 +17,17 @@ const (
 	maxElements     = 1 << 20 // in all segments
 	maxNameSize     = 4096
 	maxFunctionSize = 2 << 20
-	maxLocals       = 20_000
-	maxTotalLocals  = 2_000_000
+	maxLocals       = 50_000
+	maxTotalLocals  = 4_000_000
 	maxNesting      = 20_000
+)
+
+// Limits on what compiling a module is estimated to take.
+const (
+	// maxCompileTime, in nanoseconds, bounds each function, and what all of them
+	// take beyond compileTimePerByte. Real code is estimated at 2000 to 5000.
+	maxCompileTime     = 3e9
+	compileTimePerByte = 6000
+	// maxChecks bounds the compiler's memory: it allocates some 8 KB for each.
+	maxChecks = 80_000
 )

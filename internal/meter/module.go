@@ -32,7 +32,8 @@ type module struct {
 	mutable  int   // how many globals are
 	restored []int // the mutable numeric globals
 
-	locals, elements int // totals
+	typeValues, locals, elements int     // totals
+	overdraft                    float64 // estimated compile time beyond compileTimePerByte
 
 	globalNames []string
 	stateful    bool

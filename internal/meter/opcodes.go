@@ -100,6 +100,72 @@ func (r *reader) unknownOpcode(op byte) {
 	}
 }
 
+// literal reads the immediate of an instruction that pushes a constant.
+func (r *reader) literal(op byte) {
+	switch op {
+	case opI32Const:
+		r.signed(32)
+	case opI64Const:
+		r.signed(64)
+	case opF32Const:
+		r.skip(4)
+	case opF64Const:
+		r.skip(8)
+	case opRefNull:
+		r.refType()
+	}
+}
+
+// opcodeSet takes inclusive ranges.
+func opcodeSet(ranges [][2]int) (set [256]bool) {
+	for _, r := range ranges {
+		for op := r[0]; op <= r[1]; op++ {
+			set[op] = true
+		}
+	}
+	return set
+}
+
+var (
+	unaryNumeric = opcodeSet([][2]int{
+		{0x45, 0x45}, {0x50, 0x50}, {0x67, 0x69}, {0x79, 0x7b}, {0x8b, 0x91}, {0x99, 0x9f}, {0xa7, 0xc4},
+	})
+	// Integer division, and conversions between integers and floats.
+	checkedNumeric = opcodeSet([][2]int{{0x6d, 0x70}, {0x7f, 0x82}, {0xa8, 0xab}, {0xae, 0xba}})
+
+	unarySIMD = opcodeSet([][2]int{
+		{0x00, 0x0a}, {0x0f, 0x16}, {0x18, 0x19}, {0x1b, 0x1b}, {0x1d, 0x1d}, {0x1f, 0x1f}, {0x21, 0x21},
+		{0x4d, 0x4d}, {0x53, 0x53}, {0x5c, 0x64}, {0x67, 0x6a}, {0x74, 0x75}, {0x7a, 0x7a}, {0x7c, 0x81},
+		{0x83, 0x84}, {0x87, 0x8a}, {0x94, 0x94}, {0xa0, 0xa4}, {0xa7, 0xaa}, {0xc0, 0xc4}, {0xc7, 0xca},
+		{0xe0, 0xe3}, {0xec, 0xef}, {0xf8, 0xff},
+	})
+	unassignedSIMD = opcodeSet([][2]int{
+		{0x9a, 0x9a}, {0xa2, 0xa2}, {0xa5, 0xa6}, {0xaf, 0xb0}, {0xb2, 0xb4}, {0xbb, 0xbb}, {0xc2, 0xc2},
+		{0xc5, 0xc6}, {0xcf, 0xd0}, {0xd2, 0xd4}, {0xe2, 0xe2}, {0xee, 0xee},
+	})
+)
+
+func numericOperands(op byte) int {
+	if unaryNumeric[op] {
+		return 1
+	}
+	return 2
+}
+
+func simdOperands(op byte) (pops, pushes int) {
+	switch {
+	case op == simdConst:
+		return 0, 1
+	case op == 0x0b, op >= 0x58 && op <= 0x5b: // stores
+		return 2, 0
+	case op == 0x52: // bitselect
+		return 3, 1
+	case unarySIMD[op]:
+		return 1, 1
+	}
+	return 2, 1
+}
+
 func (r *reader) memoryArgument() {
 	if r.u32() >= 64 { // an alignment with this bit announces a memory index
 		r.unsupported(featureMultiMemory)
@@ -114,7 +180,7 @@ func (r *reader) memoryIndex() {
 }
 
 // simd reads the rest of an instruction that starts with prefixSIMD.
-func (r *reader) simd() {
+func (r *reader) simd() (pops, pushes int) {
 	start := r.pos
 	op := r.u32()
 	// wazero takes the opcode to be one byte and runs the 0x01 that follows a
@@ -137,10 +203,5 @@ func (r *reader) simd() {
 	case op > 0xff || unassignedSIMD[op]:
 		r.fail("unknown SIMD opcode %#x", op)
 	}
-}
-
-var unassignedSIMD = [256]bool{
-	0x9a: true, 0xa2: true, 0xa5: true, 0xa6: true, 0xaf: true, 0xb0: true, 0xb2: true,
-	0xb3: true, 0xb4: true, 0xbb: true, 0xc2: true, 0xc5: true, 0xc6: true, 0xcf: true,
-	0xd0: true, 0xd2: true, 0xd3: true, 0xd4: true, 0xe2: true, 0xee: true,
+	return simdOperands(byte(op))
 }

@@ -33,6 +33,9 @@ func (m *module) typeSection(r *reader, out []byte) []byte {
 		}
 		params := valueTypes(r, "parameters", maxParams)
 		results := valueTypes(r, "results", maxResults)
+		if m.typeValues += len(params) + len(results); m.typeValues > maxTypeValues {
+			r.tooMany("parameters and results in all", uint64(m.typeValues), maxTypeValues)
+		}
 		sig := signature{params: len(params), results: len(results)}
 		// As a signed integer, a block type is negative unless it is a type index.
 		switch len(results) {
@@ -255,7 +258,7 @@ func (m *module) codeSection(r *reader, out []byte) []byte {
 	var body code
 	r.each(n, func(i int) {
 		r.sized("bytes in a function", maxFunctionSize, func() {
-			if f.scan(m.signature(m.funcs[m.imports+i])); r.err == nil {
+			if f.scan(m.imports + i); r.err == nil {
 				body = f.emit(body[:0])
 				out = appendSized(out, []byte(body))
 			}
@@ -296,16 +299,8 @@ func (m *module) dataSection(r *reader, out []byte) []byte {
 func (m *module) constant(r *reader, out []byte) []byte {
 	start := r.pos
 	switch op := r.byte(); op {
-	case opI32Const:
-		r.signed(32)
-	case opI64Const:
-		r.signed(64)
-	case opF32Const:
-		r.skip(4)
-	case opF64Const:
-		r.skip(8)
-	case opRefNull:
-		r.refType()
+	case opI32Const, opI64Const, opF32Const, opF64Const, opRefNull:
+		r.literal(op)
 	case opRefFunc:
 		out = appendUnsigned(append(out, op), m.funcIndex(r))
 		start = r.pos
