@@ -106,7 +106,7 @@ func BenchmarkTenTimesTheText(b *testing.B) {
 	}{
 		{"clean", chain[0], abi.Regex, english},
 		{"full", chain[1], abi.Regex, "手机：13800138000，"},
-		{"one-match", `[\w+/]{40,}`, abi.Regex, latin},
+		{"one-match", `[\w+/]{100,}`, abi.Regex, latin},
 		{"words", "预算\nbudget", abi.Words, english + chinese},
 	} {
 		b.Run(c.name, func(b *testing.B) {

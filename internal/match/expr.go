@@ -6,6 +6,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -13,11 +14,16 @@ import (
 const (
 	maxRegexBytes = 128 << 10
 	maxRegexSize  = 150_000
+	// maxUnicodeRanges bounds the parsers, which spend a millisecond on a wide range when case is ignored.
+	maxUnicodeRanges = 500
 )
 
 func parse(source string) (*syntax.Regexp, error) {
 	if len(source) > maxRegexBytes {
 		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(source), maxRegexBytes)
+	}
+	if n := unicodeRanges(source); n > maxUnicodeRanges {
+		return nil, fmt.Errorf("it has %d Unicode classes and ranges; the limit is %d", n, maxUnicodeRanges)
 	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
@@ -29,6 +35,28 @@ func parse(source string) (*syntax.Regexp, error) {
 		return nil, err
 	}
 	return tree, measure(tree).check()
+}
+
+// unicodeRanges counts, on the high side, the \p classes and the ranges that end beyond ASCII.
+func unicodeRanges(source string) int {
+	n := strings.Count(source, `\p`) + strings.Count(source, `\P`) + strings.Count(source, `-\x{`)
+	_, source, _ = strings.Cut(source, "[")
+	for i := 1; i < len(source); i++ {
+		if source[i-1] == '-' && source[i] >= utf8.RuneSelf {
+			n++
+		}
+	}
+	return n
+}
+
+// isRun recognises the likes of [A-Za-z0-9+/]{100,}, which real text can match for megabytes. They have so few states
+// that RE2 never falls back to following each attempt.
+func isRun(re *syntax.Regexp) bool {
+	if re.Op != syntax.OpRepeat || max(re.Min, re.Max) > 256 {
+		return false
+	}
+	class := re.Sub[0]
+	return class.Op == syntax.OpCharClass && !runeSet(class.Rune).overlaps(utf8.RuneSelf, unicode.MaxRune)
 }
 
 // A shape is what must be known of an expression to run it within bounds.

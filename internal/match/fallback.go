@@ -10,13 +10,13 @@ import (
 func (x *regex) scanSlowly(c *cursor, lim *limits) error {
 	text := c.view.text
 	for pos := c.pos; ; {
-		_, context := utf8.DecodeLastRuneInString(text[:pos])
-		re, err := x.fallback[min(context, 1)]()
+		_, before := utf8.DecodeLastRuneInString(text[:pos])
+		re, err := x.fallback[min(before, 1)]()
 		if err != nil {
 			return err
 		}
-		base := pos - context
-		r := timedReader{text: text[base:], lim: lim, stride: max(inlineWork/16/x.steps, 1)}
+		base := pos - before
+		r := timedReader{text: text[base:], lim: lim, stride: max(inlineWork/4/x.steps, 1)}
 		m := re.FindReaderIndex(&r)
 		if r.err != nil {
 			return r.err
@@ -26,7 +26,7 @@ func (x *regex) scanSlowly(c *cursor, lim *limits) error {
 			return nil
 		}
 		start, end := base+m[0], base+m[1]
-		if context > 0 {
+		if before > 0 {
 			_, size := utf8.DecodeRuneInString(text[start:])
 			start += size
 		}

@@ -21,8 +21,8 @@ import (
 const (
 	heapBudget          = min(3<<30, math.MaxInt/3)
 	minProgramMemory    = 1 << 20
-	maxProgramMemory    = 48 << 20
-	memoryByInstruction = 8 << 10
+	maxProgramMemory    = 32 << 20
+	memoryByInstruction = 4 << 10
 )
 
 var heapReserved atomic.Int64

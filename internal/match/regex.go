@@ -1,28 +1,23 @@
 package match
 
 import (
-	"context"
 	"regexp"
 	"regexp/syntax"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unicode/utf8"
 )
 
 // RE2 cannot be interrupted, so it is given a window of the text at a time. The worst case of a call is the product of
 // the window's length, the pattern's steps and the matches asked for, as each match may read the whole window.
 const (
-	inlineWork = 1 << 21 // at most this much runs on the caller's goroutine
-	windowWork = 1 << 26 // an ordinary window is at most this much
+	inlineWork = 1 << 19 // this much always runs on the caller's goroutine
+	windowWork = 1 << 23 // an ordinary window is at most this much
 	maxWork    = 1 << 29 // more is never given to RE2
 
 	minWindow = 512
 	maxWindow = 16 << 10
-
-	// inlineSize is the largest program that is compiled on the caller's goroutine during a search.
-	inlineSize = 4000
 )
 
 // A variant is a spelling of a regex that suits where a window lies in the text.
@@ -64,6 +59,9 @@ func newRegex(tree *syntax.Regexp, folded bool) (engine, error) {
 	if _, err := x.program(0); err != nil {
 		return nil, err
 	}
+	if isRun(tree) {
+		x.steps = min(x.steps, 4)
+	}
 	x.needs = needsOf(tree, folded)
 	x.window = min(max(windowWork/x.steps, minWindow), maxWindow)
 	for i, prefix := range []string{"", "(?s:.)"} {
@@ -87,11 +85,7 @@ func (x *regex) program(v variant) (*program, error) {
 	if v&afterByte != 0 {
 		expr = []byte(`\A\C|`)
 	}
-	size := x.size
-	if v&openEnd != 0 {
-		size *= 2
-	}
-	p, err := newProgram(string(render(expr, x.tree, v&openEnd != 0)), size)
+	p, err := newProgram(string(render(expr, x.tree, v&openEnd != 0)), x.size)
 	x.programs[v].Store(p)
 	return p, err
 }
@@ -109,18 +103,19 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	if work > maxWork {
 		return x.scanSlowly(c, lim)
 	}
-	budget := int64(inlineWork)
+	budget := int64(inlineWork / 2) // half, since run adds for the program's size
 	if work > inlineWork {
-		budget = windowWork
+		budget = patientWork / 2
 	}
-	n := int(max(min(budget/work, int64(want)), 1))
+	searches := int(max(min(budget/work, int64(want)), 1))
+	n := searches
 	if x.nullable {
 		n += utf8.UTFMax // room for the empty matches that are passed over below
 	}
 	if x.looksBack && start > 0 {
 		start, v, n = start-1, v|afterByte, n+1
 	}
-	found, err := x.run(v, text[start:end], n, work, lim)
+	found, err := x.run(v, text[start:end], n, work*int64(searches), lim)
 	if err != nil {
 		return err
 	}
@@ -184,47 +179,4 @@ func runeStart(s string, i int) int {
 		}
 	}
 	return i
-}
-
-func (x *regex) findAll(v variant, s string, n int) ([][]int, error) {
-	p, err := x.program(v)
-	if err != nil {
-		return nil, err
-	}
-	return p.findAll(s, n)
-}
-
-// run is findAll, but stops waiting for a call that might be long when time runs out.
-func (x *regex) run(v variant, s string, n int, work int64, lim *limits) ([][]int, error) {
-	if work <= inlineWork && (x.size <= inlineSize || x.programs[v].Load() != nil) {
-		return x.findAll(v, s, n)
-	}
-	var expired <-chan time.Time
-	if !lim.deadline.IsZero() {
-		timer := time.NewTimer(time.Until(lim.deadline))
-		defer timer.Stop()
-		expired = timer.C
-	}
-	type result struct {
-		found [][]int
-		err   error
-	}
-	done := make(chan result, 1)
-	for slots := x.slots; ; {
-		select {
-		case slots <- struct{}{}:
-			slots = nil
-			go func() {
-				found, err := x.findAll(v, s, n)
-				<-x.slots
-				done <- result{found, err}
-			}()
-		case r := <-done:
-			return r.found, r.err
-		case <-expired:
-			return nil, context.DeadlineExceeded
-		case <-lim.ctx.Done():
-			return nil, lim.ctx.Err()
-		}
-	}
 }

@@ -87,6 +87,7 @@ func TestARefusalQuotesThePatternAndTheCause(t *testing.T) {
 		{strings.Repeat("a", maxRegexBytes+1), abi.Regex, "a…`: it has 131073 bytes"},
 		{`\pL{1000}`, abi.Regex, "too large"},
 		{strings.Repeat(`.{1000}`, 100), abi.Exact, "too large"},
+		{strings.Repeat(`(?i)[b-\x{10000}]`, maxUnicodeRanges+1), abi.Regex, "501 Unicode classes"},
 		{" \n\u200B\n", abi.Words, "no word"},
 		{"a\n" + strings.Repeat("b", maxWordRunes+1), abi.Words, "line 2"},
 		{strings.Repeat("a\n", maxWordsBytes), abi.Words, "the limit is"},

@@ -13,19 +13,23 @@ const (
 	maxWordsBytes = 4 << 20
 	maxWordsNodes = 1 << 20 // 32 MiB of edges
 	maxWordRunes  = 1000
+	openingBits   = 17
 	// wordsStride is how many bytes are read between two looks at the clock.
 	wordsStride = 64 << 10
 )
 
 // words finds the entries of a list. An alternation in RE2 would not do: it has no Unicode word boundary, and reports
 // one candidate where several overlap.
-type words struct{ trie trie }
+type words struct {
+	trie     trie
+	openings [1 << openingBits / 64]uint64 // hashes of the ASCII letters and digits that entries begin with
+}
 
 func compileWords(source string) (engine, error) {
 	if len(source) > maxWordsBytes {
 		return nil, fmt.Errorf("the list has %d bytes; the limit is %d", len(source), maxWordsBytes)
 	}
-	w := &words{newTrie()}
+	w := &words{trie: newTrie()}
 	var key []rune
 	line := 0
 	for entry := range strings.Lines(source) {
@@ -43,7 +47,7 @@ func compileWords(source string) (engine, error) {
 			return nil, fmt.Errorf("the list is too large from line %d on; split it", line)
 		}
 		if len(key) > 0 {
-			w.trie.add(key)
+			w.add(key)
 		}
 	}
 	if w.trie.size == 0 {
@@ -52,56 +56,37 @@ func compileWords(source string) (engine, error) {
 	return w, nil
 }
 
-// keyOf returns the one rune that stands for all cases of r, or for all white space.
-func keyOf(r rune) rune {
-	switch {
-	case 'a' <= r && r <= 'z', isIdeograph(r), r == '。', r == '、':
-		return r
-	case 'A' <= r && r <= 'Z':
-		return r + 'a' - 'A'
-	case unicode.IsSpace(r):
-		return ' '
-	case r == '’': // phones type it for an apostrophe
-		return '\''
-	default:
-		return unicode.ToLower(unicode.ToUpper(r))
+func (w *words) add(key []rune) {
+	w.trie.add(key)
+	var h uint32
+	for _, r := range key {
+		if r >= utf8.RuneSelf || !alnum[byte(r)] {
+			break
+		}
+		h = hashLetter(h, byte(r))
+	}
+	h >>= 32 - openingBits
+	w.openings[h/64] |= 1 << (h % 64)
+}
+
+func hashLetter(h uint32, c byte) uint32 { return (h + uint32(c|0x20)) * 0x9E3779B1 }
+
+// skipPlain passes over the ASCII words at i that begin no entry, and what parts them. It is most of an English text.
+func (w *words) skipPlain(s string, i int) int {
+	for {
+		var h uint32
+		end := i
+		for ; end < len(s) && alnum[s[end]]; end++ {
+			h = hashLetter(h, s[end])
+		}
+		h >>= 32 - openingBits
+		if end == len(s) || s[end] >= utf8.RuneSelf || w.trie.mayStart(rune(s[end])) ||
+			end > i && w.openings[h/64]&(1<<(h%64)) != 0 {
+			return i
+		}
+		i = end + 1
 	}
 }
-
-// unspaced lists the scripts in which a word may touch its neighbour. Korean is spaced, but attaches its particles.
-var unspaced = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Bopomofo, unicode.Hangul,
-	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan, unicode.Yi,
-}
-
-// inWord reports whether r is part of a word in a spaced script. An underscore is not, so snake_case has two words.
-func inWord(r rune) bool {
-	switch {
-	case r < utf8.RuneSelf:
-		return isAlnum(byte(r))
-	case r < 0xE00: // before the first unspaced script
-	case isIdeograph(r), 0x3000 <= r && r <= 0x30FF, unicode.In(r, unspaced...):
-		return false
-	}
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && !unicode.Is(unicode.Me, r)
-}
-
-// classify is keyOf and inWord, with a short way for most of English and Chinese.
-func classify(r rune) (key rune, word bool) {
-	if uint32(r-'a') < 26 || isIdeograph(r) {
-		return r, r <= 'z'
-	}
-	return classifyOther(r)
-}
-
-func classifyOther(r rune) (key rune, word bool) {
-	if r < 'A' && r >= ' ' {
-		return r, isAlnum(byte(r))
-	}
-	return keyOf(r), inWord(r)
-}
-
-func isAlnum(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 }
 
 func (*words) rulesOut(*view) bool { return false }
 
@@ -120,6 +105,12 @@ func (w *words) scan(c *cursor, want int, _ *limits) error {
 		if i > gap {
 			gap = gaps.next(i)
 		}
+		if !afterWord && c.open.End == 0 && s[i] < utf8.RuneSelf {
+			i = w.skipPlain(s[:min(gap, stop)], i)
+			if i == stop {
+				break
+			}
+		}
 		r, n := utf8.DecodeRuneInString(s[i:])
 		key, word := classify(r)
 		if w.trie.mayStart(key) && (!word || !afterWord || i == gap && gaps.at(i)) {
@@ -131,7 +122,7 @@ func (w *words) scan(c *cursor, want int, _ *limits) error {
 			c.open.End = max(c.open.End, int32(end))
 		}
 		afterWord = word
-		for i += n; word && i < min(gap, stop) && isAlnum(s[i]); {
+		for i += n; word && i < min(gap, stop) && alnum[s[i]]; {
 			i++
 		}
 	}
