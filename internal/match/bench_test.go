@@ -33,7 +33,7 @@ func fill(s string, size int) string {
 	return s[:runeStart(s, size)]
 }
 
-// timeOf returns the best of a few timings of f, to set a benchmark against.
+// timeOf returns the best of a few timings of f, which a busy machine disturbs less than their mean.
 func timeOf(calls int, f func()) float64 {
 	best := math.Inf(1)
 	for range 5 {
@@ -49,12 +49,11 @@ func timeOf(calls int, f func()) float64 {
 // benchmarkInPasses also reports f as a multiple of one bare go-re2 search of s.
 func benchmarkInPasses(b *testing.B, s string, f func()) {
 	re := re2.MustCompile(chain[0])
-	pass := timeOf(200, func() { re.FindStringIndex(s) })
 	b.ReportAllocs()
 	for b.Loop() {
 		f()
 	}
-	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/pass, "passes")
+	b.ReportMetric(timeOf(20, f)/timeOf(100, func() { re.FindStringIndex(s) }), "passes")
 }
 
 func BenchmarkFold(b *testing.B) {
@@ -117,11 +116,10 @@ func BenchmarkTenTimesTheText(b *testing.B) {
 					limit *= 8
 				}
 			}
-			base := timeOf(3, func() { findAll(small) })
 			for b.Loop() {
 				findAll(large)
 			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/base, "x-1MiB")
+			b.ReportMetric(timeOf(1, func() { findAll(large) })/timeOf(10, func() { findAll(small) }), "x-1MiB")
 		})
 	}
 }

@@ -97,6 +97,9 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	start, end, v := from, len(text), variant(0)
 	length := max(x.window, c.reach)
 	if length < end-start {
+		if c.crowded && c.reach == 0 {
+			length = min(length, minWindow) // a short window may be asked for more matches at once
+		}
 		end, v = runeStart(text, start+length), openEnd
 	}
 	work := int64(end-start+1) * int64(x.steps)
@@ -123,7 +126,7 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	if v&afterByte != 0 {
 		found = found[1:]
 	}
-	c.reach = 0
+	c.reach, c.crowded = 0, len(found) > 0 && start+found[0][1] < from+minWindow/2
 	for _, m := range found {
 		first, last := start+m[0], start+m[1]
 		if v&openEnd != 0 && last == end {

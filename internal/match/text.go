@@ -67,9 +67,10 @@ type cursor struct {
 	taken  int
 	hint   int // for folding.original
 
-	begun bool  // of a regex: an empty match at pos would be a repeat, or touch the last match
-	reach int   // of a regex: bytes that the next window needs, when more than usual
-	open  Range // of a word list: a match that a later word may still lengthen
+	crowded bool  // of a regex: the last window had a match near its start
+	begun   bool  // of a regex: an empty match at pos would be a repeat, or touch the last match
+	reach   int   // of a regex: bytes that the next window needs, when more than usual
+	open    Range // of a word list: a match that a later word may still lengthen
 }
 
 // report takes a match in the view's offsets.
