@@ -1,0 +1,97 @@
+package sandbox
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	"github.com/wasilibs/wazero-helpers/allocator"
+)
+
+const wasmPage = 64 << 10
+
+// memory is an instance's linear memory. It reserves address space up to the limit, so growing never copies.
+type memory struct {
+	limit uint64
+	space experimental.LinearMemory
+	data  []byte
+	// shrinkTo, if not nil, is the answer to the next Reallocate.
+	shrinkTo []byte
+}
+
+// Allocate implements experimental.MemoryAllocator.
+func (m *memory) Allocate(capacity, maximum uint64) experimental.LinearMemory {
+	m.limit = min(m.limit, maximum)
+	m.space = allocator.NewNonMoving().Allocate(capacity, max(m.limit, wasmPage))
+	return m
+}
+
+// Reallocate implements experimental.LinearMemory.
+func (m *memory) Reallocate(size uint64) []byte {
+	if m.shrinkTo != nil {
+		m.data, m.shrinkTo = m.shrinkTo, nil
+		return m.data
+	}
+	if size > m.limit {
+		return nil
+	}
+	grown := m.space.Reallocate(size)
+	if grown != nil {
+		m.data = grown
+	}
+	return grown
+}
+
+// Free implements experimental.LinearMemory. It may be called twice.
+func (m *memory) Free() {
+	if m.space != nil {
+		m.space.Free()
+		m.space, m.data = nil, nil
+	}
+}
+
+// An image is a copy of a memory in chunks, of which those that are all zero are nil.
+type image [][]byte
+
+const chunk = 4 << 10
+
+var zeros [chunk]byte
+
+func (m *memory) image() image {
+	var img image
+	for c := range slices.Chunk(m.data, chunk) {
+		if bytes.Equal(c, zeros[:]) {
+			c = nil
+		}
+		img = append(img, bytes.Clone(c))
+	}
+	return img
+}
+
+func (img image) size() int { return len(img) * chunk }
+
+// restore makes the memory equal to img, its size included, and reports whether it could.
+func (m *memory) restore(guest api.Memory, img image) bool {
+	if missing := img.size() - len(m.data); missing > 0 {
+		if _, ok := guest.Grow(uint32(missing / wasmPage)); !ok {
+			return false
+		}
+	}
+	for i := range len(m.data) / chunk {
+		c := m.data[i*chunk : (i+1)*chunk]
+		if i < len(img) && img[i] != nil {
+			copy(c, img[i])
+		} else if !bytes.Equal(c, zeros[:]) {
+			// Reading first keeps untouched pages unmapped, and is faster than writing them.
+			clear(c)
+		}
+	}
+	if len(m.data) > img.size() {
+		// WebAssembly cannot shrink a memory, but wazero adopts whatever its allocator returns from a grow.
+		// Without this a Go guard, whose heap grows in most calls, would need a new instance for each.
+		m.shrinkTo = m.data[:img.size()]
+		guest.Grow(1)
+	}
+	return m.shrinkTo == nil && int(guest.Size()) == img.size()
+}
