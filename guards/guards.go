@@ -1,0 +1,70 @@
+// Package guards holds the built-in guards as the host sees them: manifests and compiled modules.
+// Each guard's source is the package of its name, written on sdk/go like anyone's.
+package guards
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/guardrail/guardrail/abi"
+)
+
+//go:generate go run ./internal/gen
+
+//go:embed */manifest.toml wasm/*.wasm
+var files embed.FS
+
+// Manifest describes a built-in guard. It is the file manifest.toml in the guard's package.
+type Manifest struct {
+	Name    string `json:"name" toml:"-"`
+	Summary string `json:"summary"`
+	// Module is the folder of modules/ that the guard is built into.
+	Module string `json:"-"`
+	// Stages is nil for a guard that works at all of them.
+	Stages []abi.Stage `json:"stages,omitempty"`
+	Grant  []string    `json:"grant,omitempty"`
+	Keys   []Key       `json:"config" toml:"key"`
+}
+
+// Key describes a config key. The host checks a config against these before the guard sees it.
+type Key struct {
+	Name string `json:"name"`
+	// Type is string, strings, integer, number, boolean, duration, table, tables, model (the name of
+	// a model, which the guard is granted) or json (a table, JSON text, or the path of a JSON file).
+	Type     string   `json:"type"`
+	Doc      string   `json:"doc"`
+	Required bool     `json:"required,omitempty"`
+	Values   []string `json:"values,omitempty"`
+	Min      *float64 `json:"min,omitempty"`
+	Max      *float64 `json:"max,omitempty"`
+	Keys     []Key    `json:"keys,omitempty" toml:"key"`
+}
+
+// Names lists the built-in guards in alphabetical order.
+func Names() []string {
+	manifests, _ := fs.Glob(files, "*/manifest.toml")
+	for i, name := range manifests {
+		manifests[i] = path.Dir(name)
+	}
+	return manifests
+}
+
+// Find returns a built-in's manifest, or nil if there is none of that name.
+func Find(name string) *Manifest {
+	text, err := files.ReadFile(name + "/manifest.toml")
+	if err != nil {
+		return nil
+	}
+	m := &Manifest{Name: name}
+	if meta, err := toml.Decode(string(text), m); err != nil || len(meta.Undecoded()) > 0 {
+		panic(fmt.Sprintf("guards: the manifest of %s is broken: %v %v", name, err, meta.Undecoded()))
+	}
+	return m
+}
+
+// Wasm returns the module that the guard is built into.
+func (m *Manifest) Wasm() ([]byte, error) { return files.ReadFile("wasm/" + m.Module + ".wasm") }

@@ -1,0 +1,110 @@
+// Package build compiles the built-in guards' modules, and tells when one is older than its source.
+// It runs in the folder of package guards.
+package build
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// Modules lists the modules that have source.
+func Modules() ([]string, error) {
+	dirs, err := os.ReadDir("modules")
+	var names []string
+	for _, dir := range dirs {
+		names = append(names, dir.Name())
+	}
+	return names, err
+}
+
+func goCommand(args ...string) *exec.Cmd {
+	cmd := exec.Command("go", args...)
+	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
+	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+func wasmFile(module string) string { return filepath.Join("wasm", module+".wasm") }
+func sumFile(module string) string  { return filepath.Join("wasm", module+".sum") }
+
+// Module compiles a module and records what it was built from.
+func Module(module string) error {
+	err := goCommand("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
+		"-o", wasmFile(module), "./modules/"+module).Run()
+	if err != nil {
+		return err
+	}
+	sum, err := checksums(module)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(sumFile(module), sum, 0o644)
+}
+
+// Fresh reports whether the module was built from today's source. Content decides, since git keeps no file times.
+func Fresh(module string) (bool, error) {
+	recorded, err := os.ReadFile(sumFile(module))
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	sum, err := checksums(module)
+	return bytes.Equal(recorded, sum), err
+}
+
+// checksums leaves the standard library out, so that another Go release does not make a module stale.
+func checksums(module string) ([]byte, error) {
+	listed, err := goCommand("list", "-deps", "-json=Dir,GoFiles,EmbedFiles,Module", "./modules/"+module).Output()
+	if err != nil {
+		return nil, err
+	}
+	source := sha256.New()
+	for packages := json.NewDecoder(bytes.NewReader(listed)); packages.More(); {
+		var p goPackage
+		if err := packages.Decode(&p); err != nil {
+			return nil, err
+		}
+		if err := p.hash(source); err != nil {
+			return nil, err
+		}
+	}
+	wasm, err := os.ReadFile(wasmFile(module))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	return fmt.Appendf(nil, "source %x\nmodule %x\n", source.Sum(nil), sha256.Sum256(wasm)), err
+}
+
+type goPackage struct {
+	Dir                 string
+	GoFiles, EmbedFiles []string
+	Module              *struct{ Path, Version string }
+}
+
+func (p goPackage) hash(w io.Writer) error {
+	if p.Module == nil {
+		return nil
+	}
+	if p.Module.Version != "" {
+		_, err := fmt.Fprintln(w, p.Module.Path, p.Module.Version)
+		return err
+	}
+	for _, name := range slices.Concat(p.GoFiles, p.EmbedFiles) {
+		content, err := os.ReadFile(filepath.Join(p.Dir, name))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%s %x\n", name, sha256.Sum256(content))
+	}
+	return nil
+}

@@ -1,0 +1,20 @@
+// Command text is the module of the guards that read plain text.
+package main
+
+import (
+	"github.com/guardrail/guardrail/guards/internal/dispatch"
+	"github.com/guardrail/guardrail/guards/keywords"
+	"github.com/guardrail/guardrail/guards/length"
+	"github.com/guardrail/guardrail/guards/regex"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+func init() {
+	dispatch.Register(map[string]guard.Setup{
+		"keywords": keywords.Setup,
+		"length":   length.Setup,
+		"regex":    regex.Setup,
+	})
+}
+
+func main() {}
