@@ -1,0 +1,64 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/policy"
+)
+
+// services gives one guard, in one check, the capabilities that it was granted.
+type services struct {
+	check *check
+	guard *guard
+}
+
+// A count is an event that this check has put on a counter, and takes back unless it passes.
+type count struct {
+	guard   *guard
+	key, id string
+	limit   int
+	window  time.Duration
+}
+
+// releaseTime bounds taking counts back, which goes on after the caller has cancelled.
+const releaseTime = 2 * time.Second
+
+// Take implements call.Services.
+func (s *services) Take(c *call.Call, key string, limit int, window time.Duration) (bool, error) {
+	if !slices.Contains(s.guard.Grant, policy.GrantCounter) {
+		return false, errors.New(`used a counter without grant = ["counter"]`)
+	}
+	// The digest keeps guards out of each other's counters, and tenants' names out of the store.
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %s", s.guard.ID, window, key))
+	return s.check.take(c.Context, count{s.guard, fmt.Sprintf("%x", digest[:16]), rand.Text(), limit, window})
+}
+
+func (c *check) take(ctx context.Context, n count) (bool, error) {
+	taken, err := c.host.store.Take(ctx, n.key, n.id, n.limit, n.window)
+	// After an error the store may have counted all the same.
+	if taken || err != nil {
+		c.counts = append(c.counts, n)
+	}
+	return taken, err
+}
+
+// releaseCounts returns what it took back. A count that a failed store keeps errs toward refusing.
+func (c *check) releaseCounts(ctx context.Context) []count {
+	counts := c.counts
+	if c.counts = nil; len(counts) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	defer cancel()
+	for _, n := range counts {
+		_ = c.host.store.Release(ctx, n.key, n.id)
+	}
+	return counts
+}

@@ -1,0 +1,141 @@
+// Package host runs a policy's guards around the calls of an LLM application.
+//
+//	h, err := host.Load(ctx, "guardrail.toml")
+//	defer h.Close()
+//	messages, err = h.Input(ctx, messages, host.RunContext{Tenant: "acme"})
+//
+// Each stage method returns the value to go on with, and only a nil error means proceed.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/guardrail/guardrail/internal/optin"
+	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/state"
+)
+
+// Host runs one policy. It is safe for concurrent use.
+type Host struct {
+	options
+	files      fs.FS
+	name       string
+	store      state.Store
+	background backgroundQueue
+
+	// changing lets one Reload or Close run at a time.
+	changing sync.Mutex
+	retiring sync.WaitGroup
+
+	mu      sync.RWMutex
+	current *loaded
+	closed  bool
+}
+
+// ErrClosed is the cause of every error from a closed Host.
+var ErrClosed = errors.New("the host is closed")
+
+// Load reads a policy file, and compiles and configures its guards.
+// The first load of a Go guard takes about a second; WithCacheDir avoids that on later runs.
+func Load(ctx context.Context, path string, opts ...Option) (*Host, error) {
+	return open(ctx, nil, path, opts)
+}
+
+// LoadFS is Load with the policy, its includes and its modules read from files, such as an embed.FS.
+func LoadFS(ctx context.Context, files fs.FS, path string, opts ...Option) (*Host, error) {
+	if files == nil {
+		return nil, errors.New("host.LoadFS needs a file system")
+	}
+	return open(ctx, files, path, opts)
+}
+
+func open(ctx context.Context, files fs.FS, name string, opts []Option) (*Host, error) {
+	h := &Host{files: files, name: name, options: options{logger: slog.Default()}}
+	for _, opt := range opts {
+		opt(&h.options)
+	}
+	p, err := h.readPolicy()
+	if err != nil {
+		return nil, err
+	}
+	if h.store, err = openStore(ctx, p.Store); err != nil {
+		return nil, fmt.Errorf("%s: [store]: %w", name, err)
+	}
+	if h.current, err = h.load(ctx, p); err != nil {
+		_ = h.store.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func openStore(ctx context.Context, s policy.Store) (state.Store, error) {
+	switch scheme, _, _ := strings.Cut(strings.ToLower(s.URL), "://"); {
+	case s.URL == "":
+		return &state.Memory{}, nil
+	case scheme != "redis" && scheme != "rediss" && scheme != "unix":
+		return nil, errors.New(`"url" must begin with redis://, rediss:// or unix://`)
+	case optin.Redis == nil:
+		return nil, errors.New("this program does not link the Redis store; " + optin.Hint("redis"))
+	}
+	return optin.Redis(ctx, s.URL, s.Prefix)
+}
+
+// acquire returns the policy in force. The caller must call its users.Done.
+func (h *Host) acquire() (*loaded, error) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if h.closed || h.current == nil {
+		return nil, ErrClosed
+	}
+	h.current.users.Add(1)
+	return h.current, nil
+}
+
+// Reload reads the policy's files again and switches to them atomically. Checks under way finish
+// on the old policy, and counters and approvals carry over. After an error the old policy stays.
+func (h *Host) Reload(ctx context.Context) error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	if h.closed {
+		return ErrClosed
+	}
+	p, err := h.readPolicy()
+	if err != nil {
+		return err
+	}
+	old := h.current
+	if p.Store.URL != old.policy.Store.URL || p.Store.Prefix != old.policy.Store.Prefix {
+		return fmt.Errorf("%s: [store]: another store would lose the counters and approvals, so it needs a restart", h.name)
+	}
+	next, err := h.load(ctx, p)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	h.current = next
+	h.mu.Unlock()
+	h.retiring.Go(old.close)
+	return nil
+}
+
+// Close waits for the checks under way and for background guards, and then frees the guards.
+func (h *Host) Close() error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	h.mu.Lock()
+	wasClosed := h.closed
+	h.closed = true
+	h.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	h.current.close()
+	h.retiring.Wait()
+	return h.store.Close()
+}

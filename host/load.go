@@ -1,0 +1,172 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/guards"
+	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/optin"
+	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/sandbox"
+)
+
+// configureTime is the least that a guard has for starting, however short the timeout of its checks.
+const configureTime = 10 * time.Second
+
+// loaded is one version of the policy, ready to run.
+type loaded struct {
+	policy *policy.Policy
+	chains map[Stage][]*guard
+	// users counts the checks and background runs that need this version.
+	users sync.WaitGroup
+	// modules holds a lazyModule for each digest of the user's modules.
+	modules sync.Map
+}
+
+type guard struct {
+	*policy.Guard
+	env call.Env
+	// One of runner and function is set.
+	runner   optin.Runner
+	function GuardFunc
+	reach    int
+}
+
+func (h *Host) readPolicy() (*policy.Policy, error) {
+	return policy.Load(h.files, h.name, slices.Sorted(maps.Keys(h.functions)))
+}
+
+func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
+	l := &loaded{policy: p, chains: map[Stage][]*guard{}}
+	errs := make([]error, len(p.Guards))
+	var starting sync.WaitGroup
+	for i, entry := range p.Guards {
+		g := &guard{Guard: entry, env: call.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
+		l.chains[g.Stage] = append(l.chains[g.Stage], g)
+		starting.Go(func() { errs[i] = h.start(ctx, l, g) })
+	}
+	starting.Wait()
+	for i, err := range errs {
+		if err != nil {
+			l.close()
+			return nil, p.Guards[i].Errorf("%w", err)
+		}
+	}
+	return l, nil
+}
+
+func (h *Host) start(ctx context.Context, l *loaded, g *guard) (err error) {
+	if g.Builtin == nil && g.Path == "" {
+		if g.function = h.functions[g.Guard.Guard]; g.function == nil {
+			return errors.New("its Go function is nil")
+		}
+		return nil
+	}
+	wasm := g.Wasm
+	g.Wasm = nil
+	limits := sandbox.Limits{Memory: g.Memory, Reuse: g.Reuse}
+	configure := &call.Call{
+		Env: &g.env, Context: ctx, Timeout: max(configureTime, g.Timeout),
+		Services: &services{check: &check{host: h, loaded: l}, guard: g},
+	}
+	switch {
+	case g.Engine == "":
+		g.runner, err = h.startSandboxed(configure, l, g, wasm, limits)
+	case optin.Extism == nil:
+		err = errors.New("this program does not link the Extism engine; " + optin.Hint("extism"))
+	default:
+		g.runner, err = optin.Extism(configure, wasm, limits, h.cacheDir)
+	}
+	g.reach, _ = strconv.Atoi(string(configure.Details["reach"]))
+	return err
+}
+
+func (h *Host) startSandboxed(configure *call.Call, l *loaded, g *guard, wasm []byte, limits sandbox.Limits) (optin.Runner, error) {
+	var module *sandbox.Module
+	var err error
+	if g.Builtin != nil {
+		module, err = builtinModule(configure.Context, g.Builtin, h.cacheDir)
+	} else if module, err = l.module(configure.Context, wasm, h.cacheDir); err == nil {
+		err = checkGrants(module, g.Grant)
+	}
+	if err != nil {
+		return nil, err
+	}
+	pool, err := module.NewPool(configure, limits)
+	if err != nil {
+		return nil, err
+	}
+	return pool, nil
+}
+
+// checkGrants holds a module's imports against its permissions. Built-ins share modules,
+// so for them the check that services makes on each use is the only one.
+func checkGrants(module *sandbox.Module, granted []string) error {
+	if module.Imports(abi.CounterModule) && !slices.Contains(granted, policy.GrantCounter) {
+		return fmt.Errorf(`imports %s, which the policy does not grant; add grant = ["counter"]`, abi.CounterModule)
+	}
+	if module.Imports(abi.ModelModule) && !slices.ContainsFunc(granted, func(g string) bool {
+		return strings.HasPrefix(g, policy.GrantModel)
+	}) {
+		return fmt.Errorf(`imports %s, which the policy does not grant; add grant = ["model:NAME"]`, abi.ModelModule)
+	}
+	return nil
+}
+
+// A lazyModule is compiled by the first guard that needs it. A failure is not kept, as it may be a cancellation.
+type lazyModule struct {
+	mu     sync.Mutex
+	module *sandbox.Module
+}
+
+func (m *lazyModule) get(ctx context.Context, read func() ([]byte, error), cacheDir string) (*sandbox.Module, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.module != nil {
+		return m.module, nil
+	}
+	wasm, err := read()
+	if err == nil {
+		m.module, err = sandbox.Compile(ctx, wasm, cacheDir)
+	}
+	return m.module, err
+}
+
+func (l *loaded) module(ctx context.Context, wasm []byte, cacheDir string) (*sandbox.Module, error) {
+	lazy, _ := l.modules.LoadOrStore(sha256.Sum256(wasm), &lazyModule{})
+	return lazy.(*lazyModule).get(ctx, func() ([]byte, error) { return wasm, nil }, cacheDir)
+}
+
+// builtinModules are few and never change, so all hosts and reloads share their code. No instance is shared.
+var builtinModules sync.Map
+
+func builtinModule(ctx context.Context, manifest *guards.Manifest, cacheDir string) (*sandbox.Module, error) {
+	lazy, _ := builtinModules.LoadOrStore(manifest.Module, &lazyModule{})
+	return lazy.(*lazyModule).get(ctx, manifest.Wasm, cacheDir)
+}
+
+func (l *loaded) close() {
+	l.users.Wait()
+	for _, chain := range l.chains {
+		for _, g := range chain {
+			if g.runner != nil {
+				g.runner.Close()
+			}
+		}
+	}
+	for _, lazy := range l.modules.Range {
+		if module := lazy.(*lazyModule).module; module != nil {
+			module.Close()
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/policy"
+)
+
+// Span is a range of bytes in the text that a guard saw, and the kind of thing found there.
+type Span = abi.Span
+
+type details = map[string]json.RawMessage
+
+// Effect is what the policy made of a guard's verdict.
+type Effect string
+
+// The effects. With EffectLog a finding or a failure is recorded, and the request goes on.
+const (
+	EffectPass   Effect = "pass"
+	EffectBlock  Effect = "block"
+	EffectAsk    Effect = "ask"
+	EffectError  Effect = "error"
+	EffectRedact Effect = "redact"
+	EffectLog    Effect = "log"
+)
+
+// GuardRun records one run of one guard.
+type GuardRun struct {
+	Stage Stage
+	Guard string
+	// Verdict is the guard's own answer, and Effect what came of it.
+	Verdict Verdict
+	Effect  Effect
+	Reason  string
+	Err     error
+	Spans   []Span
+	Details map[string]json.RawMessage
+	// Log is what the guard logged or printed. Its author may have put checked text in it.
+	Log string
+
+	RunID, SessionID, Tenant string
+	PolicyDigest             string
+	Background               bool
+	Start                    time.Time
+	Duration                 time.Duration
+
+	// text is a function so that printing a GuardRun cannot show it.
+	text func() *document.Text
+}
+
+// Text returns the text that Spans refer to. Call it before the observer returns.
+func (r GuardRun) Text() string {
+	if r.text == nil {
+		return ""
+	}
+	return r.text().String
+}
+
+func (c *check) newRun(g *guard) GuardRun {
+	run := c.doc.Context
+	return GuardRun{
+		Stage: g.Stage, Guard: g.Name, RunID: run.RunID, SessionID: run.SessionID, Tenant: run.Tenant,
+		PolicyDigest: c.loaded.policy.Digest, Background: g.Background, Start: time.Now(),
+	}
+}
+
+// run calls one guard, applies its redaction, and reports the run.
+func (c *check) run(ctx context.Context, g *guard) GuardRun {
+	run := c.newRun(g)
+	result := &call.Call{
+		Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(len(c.doc.JSON())),
+		Services: &services{check: c, guard: g},
+	}
+	if g.function != nil {
+		run.Err = c.callFunction(g.function, result)
+	} else {
+		run.Err = g.runner.Run(result)
+	}
+	if run.Err == nil {
+		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
+	}
+	run.Verdict, run.Effect = c.outcome(ctx, g, result, &run.Err)
+	run.Log, run.Duration, run.text = string(result.Log), time.Since(run.Start), result.Text
+	c.host.report(ctx, run)
+	return run
+}
+
+// outcome is the one place where a guard's result and its policy entry become an effect.
+func (c *check) outcome(ctx context.Context, g *guard, result *call.Call, failure *error) (Verdict, Effect) {
+	if *failure != nil {
+		if ctx.Err() == nil && (g.FailOpen || g.Action == policy.Log || g.Background) {
+			return Error, EffectLog
+		}
+		return Error, EffectError
+	}
+	masked := false
+	if g.Action == policy.Redact && len(result.Spans) > 0 {
+		redacted, err := c.doc.Redact(g.Scope, result.Spans, g.MaskFor)
+		if errors.Is(err, document.ErrUnmaskable) {
+			return Block, EffectBlock
+		}
+		if *failure = err; err != nil {
+			// The guard did find something, so on_error cannot let the text through unmasked.
+			return Error, EffectError
+		}
+		c.doc, masked = redacted, true
+	}
+	verdict := Block
+	if !result.Blocked && result.Asked {
+		verdict = Ask
+	}
+	switch {
+	case !result.Blocked && !result.Asked && !masked:
+		return Pass, EffectPass
+	case g.Action == policy.Log || g.Background:
+		return verdict, EffectLog
+	case g.Action == policy.Ask || verdict == Ask:
+		return verdict, EffectAsk
+	case masked:
+		return verdict, EffectRedact
+	}
+	return verdict, EffectBlock
+}
+
+func (h *Host) report(ctx context.Context, run GuardRun) {
+	for _, observe := range h.observers {
+		observe(ctx, run)
+	}
+	if run.Effect != EffectLog {
+		return
+	}
+	what, reason := "guardrail finding", run.Reason
+	if run.Err != nil {
+		what, reason = "guardrail failure", run.Err.Error()
+	}
+	h.logger.LogAttrs(ctx, slog.LevelWarn, what,
+		slog.String("stage", string(run.Stage)), slog.String("guard", run.Guard), slog.String("reason", reason),
+		slog.String("tenant", run.Tenant), slog.String("run_id", run.RunID), slog.Bool("background", run.Background))
+	if run.Background && h.onBackground != nil {
+		h.onBackground(ctx, run)
+	}
+}

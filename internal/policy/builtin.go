@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/guardrail/guardrail/guards"
+	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/suggest"
+)
+
+// checkBuiltin holds a built-in's entry against its manifest, and grants what that and the config name.
+func (l *loader) checkBuiltin(g *Guard, config map[string]any) error {
+	if stages := g.Builtin.Stages; stages != nil && !slices.Contains(stages, g.Stage) {
+		return fmt.Errorf("works only at the %s stage", suggest.List(stages))
+	}
+	g.Grant = append(g.Grant, g.Builtin.Grant...)
+	return l.checkConfig(g, config, g.Builtin.Keys)
+}
+
+func (l *loader) checkConfig(g *Guard, config map[string]any, keys []guards.Key) error {
+	t := &table{values: config}
+	for _, key := range keys {
+		if key.Required && !t.has(key.Name) {
+			t.fail("config needs %q: %s", key.Name, key.Doc)
+		}
+		if t.asked = append(t.asked, key.Name); t.has(key.Name) {
+			l.checkValue(g, t, key)
+		}
+	}
+	t.asked = slices.Compact(t.asked)
+	return t.done("config key")
+}
+
+func (l *loader) checkValue(g *Guard, t *table, key guards.Key) {
+	var texts []string
+	var number float64
+	switch key.Type {
+	case "string":
+		texts = []string{t.string(key.Name)}
+	case "strings":
+		texts = t.strings(key.Name)
+	case "integer":
+		number = float64(t.integer(key.Name))
+	case "number":
+		number = t.number(key.Name)
+	case "boolean":
+		t.bool(key.Name)
+	case "duration":
+		t.duration(key.Name)
+	case "model":
+		name := t.string(key.Name)
+		t.among("model", name, slices.Sorted(maps.Keys(l.Models)))
+		g.Grant = append(g.Grant, GrantModel+name)
+	case "json":
+		l.inlineJSON(g, t, key.Name)
+	case "table":
+		if inner := t.table(key.Name); key.Keys != nil {
+			if err := l.checkConfig(g, inner, key.Keys); err != nil {
+				t.fail("%s: %w", key.Name, err)
+			}
+		}
+	case "tables":
+		for i, inner := range list[map[string]any](t, key.Name, "a list of tables, such as [{ ... }]") {
+			if err := l.checkConfig(g, inner, key.Keys); err != nil {
+				t.fail("%s[%d]: %w", key.Name, i+1, err)
+			}
+		}
+	default:
+		t.fail("the manifest gives %q the unknown type %q", key.Name, key.Type)
+	}
+	for _, text := range texts {
+		if key.Values != nil {
+			t.among(key.Name+" value", text, key.Values)
+		}
+	}
+	if key.Min != nil && number < *key.Min {
+		t.fail("%q must be at least %v", key.Name, *key.Min)
+	}
+	if key.Max != nil && number > *key.Max {
+		t.fail("%q must be at most %v", key.Name, *key.Max)
+	}
+}
+
+// inlineJSON replaces the name of a JSON file with its content, since a guard cannot read files.
+func (l *loader) inlineJSON(g *Guard, t *table, key string) {
+	name, ok := t.values[key].(string)
+	if !ok {
+		get[map[string]any](t, key, "a table, JSON text or the path of a JSON file")
+		return
+	}
+	text, err := []byte(name), error(nil)
+	if strings.HasPrefix(strings.TrimSpace(name), "{") {
+		name = "its JSON"
+	} else if text, err = l.readText(l.resolve(g.File, name)); err != nil {
+		t.fail("%q: %w", key, err)
+		return
+	}
+	if _, err := document.ParseValue(text); err != nil {
+		t.fail("%q: %s: %w", key, name, err)
+	}
+	t.values[key] = json.RawMessage(text)
+}

@@ -1,0 +1,171 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Bounds of the memory store. When it is full it refuses, since evicting a counter would lift its limit.
+const (
+	maxEvents        = 1 << 20
+	maxApprovalBytes = 128 << 20
+	approvalOverhead = 2 << 10
+	sweepEvery       = 10 * time.Second
+)
+
+var errFull = errors.New("the memory store is full of counters; use a shorter window or a Redis store")
+
+// Memory is a Store for one process. Its zero value is ready.
+type Memory struct {
+	mu    sync.Mutex
+	swept time.Time
+
+	counters map[string][]event
+	events   int
+
+	// approvals is keyed by binding.
+	approvals     map[string]*record
+	perTenant     map[string]int
+	approvalBytes int
+}
+
+type event struct {
+	id      string
+	expires time.Time
+}
+
+type record struct {
+	Approval
+	status Status
+}
+
+func (r *record) size() int { return len(r.Subject) + len(r.Tenant) + len(r.RunID) + approvalOverhead }
+
+// lock also drops what has expired, now and then, so that the store needs no goroutine.
+func (m *Memory) lock() (now time.Time) {
+	m.mu.Lock()
+	if m.counters == nil {
+		m.counters, m.approvals, m.perTenant = map[string][]event{}, map[string]*record{}, map[string]int{}
+	}
+	if now = time.Now(); now.Sub(m.swept) > sweepEvery {
+		m.swept = now
+		for key := range m.counters {
+			m.expire(key, now)
+		}
+		for binding, r := range m.approvals {
+			if !now.Before(r.Expires) {
+				m.remove(binding)
+			}
+		}
+	}
+	return now
+}
+
+func (m *Memory) expire(key string, now time.Time) []event {
+	events := m.counters[key]
+	for len(events) > 0 && !now.Before(events[0].expires) {
+		events = events[1:]
+	}
+	m.set(key, events)
+	return events
+}
+
+func (m *Memory) set(key string, events []event) {
+	m.events += len(events) - len(m.counters[key])
+	if m.counters[key] = events; len(events) == 0 {
+		delete(m.counters, key)
+	}
+}
+
+// Take implements Store.
+func (m *Memory) Take(_ context.Context, key, id string, limit int, window time.Duration) (bool, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	events := m.expire(key, now)
+	if len(events) >= limit {
+		return false, nil
+	}
+	if m.events >= maxEvents {
+		return false, errFull
+	}
+	m.set(key, append(events, event{id, now.Add(window)}))
+	return true, nil
+}
+
+// Release implements Store.
+func (m *Memory) Release(_ context.Context, key, id string) error {
+	m.lock()
+	defer m.mu.Unlock()
+	for i, e := range slices.Backward(m.counters[key]) {
+		if e.id == id {
+			m.set(key, slices.Delete(m.counters[key], i, i+1))
+			break
+		}
+	}
+	return nil
+}
+
+func (m *Memory) remove(binding string) {
+	r := m.approvals[binding]
+	delete(m.approvals, binding)
+	m.approvalBytes -= r.size()
+	if m.perTenant[r.Tenant]--; m.perTenant[r.Tenant] == 0 {
+		delete(m.perTenant, r.Tenant)
+	}
+}
+
+// Claim implements Store.
+func (m *Memory) Claim(_ context.Context, binding string, candidate Approval) (Approval, Status, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	if r := m.approvals[binding]; r != nil {
+		live := now.Before(r.Expires)
+		if !live || r.status == Approved {
+			m.remove(binding)
+		}
+		if live {
+			return r.Approval, r.status, nil
+		}
+	}
+	r := &record{candidate, Pending}
+	if m.perTenant[r.Tenant] >= MaxApprovalsPerTenant || m.approvalBytes+r.size() > maxApprovalBytes {
+		return Approval{}, "", ErrTooManyApprovals
+	}
+	m.approvals[binding] = r
+	m.perTenant[r.Tenant]++
+	m.approvalBytes += r.size()
+	return candidate, Pending, nil
+}
+
+// Resolve implements Store.
+func (m *Memory) Resolve(_ context.Context, id string, status Status) error {
+	now := m.lock()
+	defer m.mu.Unlock()
+	for _, r := range m.approvals {
+		if r.ID == id && r.status == Pending && now.Before(r.Expires) {
+			r.status = status
+			return nil
+		}
+	}
+	return ErrNoApproval
+}
+
+// Pending implements Store.
+func (m *Memory) Pending(context.Context) ([]Approval, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	var pending []Approval
+	for _, r := range m.approvals {
+		if r.status == Pending && now.Before(r.Expires) {
+			pending = append(pending, r.Approval)
+		}
+	}
+	slices.SortFunc(pending, func(a, b Approval) int { return a.Expires.Compare(b.Expires) })
+	return pending, nil
+}
+
+// Close implements Store.
+func (m *Memory) Close() error { return nil }

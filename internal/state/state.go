@@ -1,0 +1,62 @@
+// Package state keeps what outlives a check: counters and approvals.
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+)
+
+// Store holds counters and approvals. Each method is atomic among all who share the store.
+type Store interface {
+	// Take records the event id under key and reports true, unless limit events lie within the last window.
+	Take(ctx context.Context, key, id string, limit int, window time.Duration) (bool, error)
+	// Release forgets an event, if it was recorded.
+	Release(ctx context.Context, key, id string) error
+
+	// Claim returns the unexpired approval of a binding, after storing candidate as pending if there is none.
+	// One that was approved is removed as it is returned, so it serves once.
+	Claim(ctx context.Context, binding string, candidate Approval) (Approval, Status, error)
+	// Resolve settles a pending approval. It returns ErrNoApproval if there is none with that id.
+	Resolve(ctx context.Context, id string, status Status) error
+	// Pending lists the approvals that wait for a person, oldest first.
+	Pending(ctx context.Context) ([]Approval, error)
+
+	Close() error
+}
+
+// Status is where an approval stands.
+type Status string
+
+// The statuses.
+const (
+	Pending  Status = "pending"
+	Approved Status = "approved"
+	Rejected Status = "rejected"
+)
+
+// Approval is a request that waits for a person.
+type Approval struct {
+	ID     string    `json:"id"`
+	Tenant string    `json:"tenant,omitempty"`
+	RunID  string    `json:"run_id,omitempty"`
+	Stage  abi.Stage `json:"stage"`
+	Guard  string    `json:"guard"`
+	Reason string    `json:"reason,omitempty"`
+	// Subject is what would go on, after redaction: the tool call, the output or the messages.
+	Subject json.RawMessage `json:"subject"`
+	Expires time.Time       `json:"expires"`
+}
+
+// MaxApprovalsPerTenant keeps one runaway agent from crowding out the others' approvals.
+const MaxApprovalsPerTenant = 1000
+
+var (
+	// ErrNoApproval means that an id is unknown, expired or already settled.
+	ErrNoApproval = errors.New("no pending approval has that id")
+	// ErrTooManyApprovals refuses a new approval rather than dropping one that a person may be reading.
+	ErrTooManyApprovals = errors.New("too many approvals are waiting")
+)
