@@ -1,0 +1,10 @@
+// Command guardrail checks text and requests against a policy.
+package main
+
+import (
+	"os"
+
+	"github.com/guardrail/guardrail/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }
