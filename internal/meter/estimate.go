@@ -135,10 +135,10 @@ func (f *function) compileTime() float64 {
 	n := func(count int) float64 { return float64(count) }
 	// wazero treats a global as a variable, and reloads each mutable one after every call.
 	wide := n(f.wide + min(f.globals, f.globalReads))
-	linear := 8000 + 1000*n(f.instructions) + 8000*n(f.checks) + 1000*n(f.passed) + 3000*n(f.callSites) +
-		10*n(f.globals) + 300*n(f.mutable)*n(f.callSites)
+	linear := 8000 + 1000*n(f.instructions) + 8000*n(f.checks) + 2000*n(f.passed) + 3000*n(f.callSites) +
+		10*n(f.globals) + 600*n(f.mutable)*n(f.callSites)
 	crossing := n(f.blocks)*(2*n(f.blocks)+wide*(400+6*wide)) + 80*n(f.carried) + 20*n(f.recalled)
-	return linear + crossing + 6*n(f.highest)*n(f.highest)
+	return linear + crossing + 10*n(f.highest)*n(f.highest)
 }
 
 // checkCompileTime refuses a function that is too slow to compile, alone or with those before it.
@@ -147,7 +147,7 @@ func (f *function) checkCompileTime() {
 	ns := f.compileTime()
 	f.overdraft += ns - compileTimePerByte*float64(f.r.pos-f.start)
 	switch {
-	case ns > maxCompileTime || f.checks > maxChecks:
+	case ns > maxCompileTime || f.checks+f.callSites > maxChecks:
 		f.r.fail("function %d is too complex to compile; %s", f.index, remedy)
 	case f.overdraft > maxCompileTime:
 		f.r.fail("the code up to function %d is too complex to compile for its size; %s", f.index, remedy)

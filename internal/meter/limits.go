@@ -25,9 +25,9 @@ const (
 // Limits on what compiling a module is estimated to take.
 const (
 	// maxCompileTime, in nanoseconds, bounds each function, and what all of them
-	// take beyond compileTimePerByte. Real code is estimated at 2000 to 5000.
+	// take beyond compileTimePerByte. Real code is estimated at 2000 to 6000.
 	maxCompileTime     = 3e9
 	compileTimePerByte = 6000
-	// maxChecks bounds the compiler's memory: it allocates some 8 KB for each.
-	maxChecks = 80_000
+	// maxChecks bounds the checks and calls in a function: the compiler allocates up to 15 KB for each.
+	maxChecks = 60_000
 )

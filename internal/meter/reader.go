@@ -48,6 +48,10 @@ func (r *reader) skip(n int) {
 }
 
 func (r *reader) u32() uint32 {
+	if r.pos < len(r.data) && r.data[r.pos] < 0x80 {
+		r.pos++
+		return uint32(r.data[r.pos-1])
+	}
 	var v uint32
 	for shift := 0; shift < 35; shift += 7 {
 		b := r.byte()
