@@ -43,7 +43,11 @@ type guard struct {
 }
 
 func (h *Host) readPolicy() (*policy.Policy, error) {
-	return policy.Load(h.files, h.name, slices.Sorted(maps.Keys(h.functions)))
+	p, err := policy.Load(h.files, h.name, slices.Sorted(maps.Keys(h.functions)))
+	if err == nil && h.memoryStore {
+		p.Store.URL = ""
+	}
+	return p, err
 }
 
 func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {

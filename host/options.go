@@ -15,6 +15,7 @@ type options struct {
 	onBackground func(context.Context, GuardRun)
 	logger       *slog.Logger
 	cacheDir     string
+	memoryStore  bool
 }
 
 // WithGuard adds a Go function that the policy can name as guard = "name". It is not sandboxed.
@@ -54,4 +55,10 @@ func WithLogger(logger *slog.Logger) Option {
 // WithCacheDir keeps compiled modules in dir. It holds machine code, so it is ignored if other users can write to it.
 func WithCacheDir(dir string) Option {
 	return func(o *options) { o.cacheDir = dir }
+}
+
+// WithMemoryStore keeps counters and approvals in this process even if the policy names a shared
+// store, so that a test or a trial run cannot spend production's limits or leave approvals there.
+func WithMemoryStore() Option {
+	return func(o *options) { o.memoryStore = true }
 }
