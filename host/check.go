@@ -40,12 +40,16 @@ type check struct {
 }
 
 func (h *Host) check(ctx context.Context, doc *document.Request, live *RunContext) Decision {
-	l, err := h.acquire()
+	p, err := h.Pin()
 	if err != nil {
 		return failed(doc.Stage, "", err)
 	}
-	defer l.users.Done()
-	c := &check{host: h, loaded: l, original: doc, doc: doc, live: live}
+	defer p.Release()
+	return p.check(ctx, doc, live)
+}
+
+func (p Pinned) check(ctx context.Context, doc *document.Request, live *RunContext) Decision {
+	c := &check{host: p.host, loaded: p.loaded, original: doc, doc: doc, live: live}
 	d := c.chain(ctx)
 	if d.Verdict == Pass {
 		c.startBackground(ctx)

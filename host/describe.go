@@ -6,6 +6,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/policy"
 )
 
 // Policy describes a loaded policy.
@@ -17,6 +18,8 @@ type Policy struct {
 	SharedStore bool `json:"shared_store"`
 	// Guards holds each stage's chain in order.
 	Guards []GuardInfo `json:"guards"`
+	// Server is the [server] table, which only guardrail serve reads.
+	Server policy.Server `json:"-"`
 }
 
 // GuardInfo describes one entry of a policy. Its fields have the meaning of the policy's keys.
@@ -26,6 +29,7 @@ type GuardInfo struct {
 	Guard       string         `json:"guard"`
 	File        string         `json:"file"`
 	Action      string         `json:"action"`
+	Mask        string         `json:"mask,omitempty"`
 	Scope       string         `json:"scope,omitempty"`
 	Tools       []string       `json:"tools,omitzero"`
 	When        map[string]any `json:"when,omitempty"`
@@ -41,13 +45,22 @@ func (h *Host) Policy() Policy {
 	h.mu.RLock()
 	l := h.current
 	h.mu.RUnlock()
+	return l.describe()
+}
+
+func (l *loaded) describe() Policy {
 	p := Policy{Digest: l.policy.Digest, Files: slices.Clone(l.policy.Files), SharedStore: l.policy.Store.URL != ""}
+	p.Server = l.policy.Server
+	p.Server.Keys = slices.Clone(p.Server.Keys)
 	for _, stage := range abi.Stages() {
 		for _, g := range l.chains[stage] {
 			info := GuardInfo{
 				Stage: stage, Name: g.Name, Guard: g.Guard.Guard, File: g.File, Action: g.Action,
 				Tools: slices.Clone(g.Tools), When: maps.Clone(g.When), Grant: slices.Clone(g.Grant),
 				Background: g.Background, PassOnError: g.FailOpen, Reach: g.reach,
+			}
+			if g.Action == policy.Redact {
+				info.Mask = g.Mask
 			}
 			if g.Scope != document.Conversation {
 				info.Scope = document.ScopeNames[g.Scope]

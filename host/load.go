@@ -66,6 +66,12 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 			return nil, p.Guards[i].Errorf("%w", err)
 		}
 	}
+	if h.validate != nil {
+		if err := h.validate(l.describe()); err != nil {
+			l.close()
+			return nil, fmt.Errorf("%s: %w", h.name, err)
+		}
+	}
 	return l, nil
 }
 

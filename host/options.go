@@ -13,6 +13,7 @@ type options struct {
 	observers    []func(context.Context, GuardRun)
 	approver     func(context.Context, Approval) (bool, error)
 	onBackground func(context.Context, GuardRun)
+	validate     func(Policy) error
 	logger       *slog.Logger
 	cacheDir     string
 	memoryStore  bool
@@ -44,6 +45,11 @@ func WithApprover(approve func(context.Context, Approval) (bool, error)) Option 
 // from a full queue, so that the application can retract what it let through.
 func WithBackgroundHandler(handle func(context.Context, GuardRun)) Option {
 	return func(o *options) { o.onBackground = handle }
+}
+
+// WithValidator has validate look at each policy before it takes effect. An error fails the Load or Reload.
+func WithValidator(validate func(Policy) error) Option {
+	return func(o *options) { o.validate = validate }
 }
 
 // WithLogger replaces slog.Default as the log of what no decision shows: findings under

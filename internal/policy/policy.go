@@ -25,6 +25,7 @@ type Policy struct {
 	Guards []*Guard
 	Models map[string]Model
 	Store  Store
+	Server Server
 	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
 	Files  []string
 	Digest string
@@ -140,6 +141,7 @@ func (l *loader) parse(name string) (*table, error) {
 func (l *loader) readSettings(t *table) {
 	l.readModels(t)
 	l.readStore(t)
+	l.readServer(t)
 }
 
 func (l *loader) readStore(root *table) {
