@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/guardrail/guardrail/internal/call"
 	"github.com/guardrail/guardrail/internal/document"
 )
 
@@ -85,6 +86,10 @@ func (c *check) enqueue(ctx context.Context, job backgroundJob) error {
 		return err
 	}
 	later := &check{host: c.host, loaded: c.loaded, original: doc, doc: doc}
+	if call.Inline(ctx) {
+		later.run(ctx, job.guard)
+		return nil
+	}
 	// Close waits for the policy's users, and so drains the queue.
 	later.loaded.users.Add(1)
 	if !c.host.background.add(len(doc.JSON()), func() {

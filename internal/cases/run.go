@@ -11,6 +11,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/call"
 	"github.com/guardrail/guardrail/internal/document"
 )
 
@@ -31,8 +32,7 @@ type findingsKey struct{}
 // Options returns what a host needs to run cases.
 func Options() []host.Option {
 	return []host.Option{host.WithMemoryStore(), host.WithObserver(func(ctx context.Context, run host.GuardRun) {
-		// A background guard reports from another goroutine, after the case has been judged.
-		if found, ok := ctx.Value(findingsKey{}).(*[]finding); ok && !run.Background && run.Err == nil && run.Effect != host.EffectPass {
+		if found, ok := ctx.Value(findingsKey{}).(*[]finding); ok && run.Err == nil && run.Effect != host.EffectPass {
 			*found = append(*found, finding{run.Guard, run.Reason})
 		}
 	})}
@@ -41,7 +41,7 @@ func Options() []host.Option {
 // Run checks the case on a host that was loaded with Options.
 func (c Case) Run(ctx context.Context, h *host.Host) Result {
 	var found []finding
-	d := h.CheckJSON(context.WithValue(ctx, findingsKey{}, &found), c.request)
+	d := h.CheckJSON(context.WithValue(call.WithInline(ctx), findingsKey{}, &found), c.request)
 	if d.Verdict != host.Pass {
 		found = []finding{{d.Guard, d.Reason}}
 	}
