@@ -2,6 +2,7 @@
 package main
 
 import (
+	"github.com/guardrail/guardrail/guards/injection"
 	"github.com/guardrail/guardrail/guards/internal/dispatch"
 	"github.com/guardrail/guardrail/guards/keywords"
 	"github.com/guardrail/guardrail/guards/length"
@@ -11,9 +12,10 @@ import (
 
 func init() {
 	dispatch.Register(map[string]guard.Setup{
-		"keywords": keywords.Setup,
-		"length":   length.Setup,
-		"regex":    regex.Setup,
+		"injection": injection.Setup,
+		"keywords":  keywords.Setup,
+		"length":    length.Setup,
+		"regex":     regex.Setup,
 	})
 }
 

@@ -1,0 +1,51 @@
+package injection
+
+// european has the commonest forms in German, Spanish, French, Italian, Portuguese, Dutch, Polish, Serbo-Croatian,
+// Russian and Ukrainian.
+var european = vocabulary{
+	{"ignore", `ignorier(|e|en|t), vergiss, vergesst, vergessen sie, missachte(|n), ignora(|r|d), olvid(a|e|en|ar|ad), olvídate,
+		ignorez, ignorer, oubli(e|ez|er), dimentica(|te), esque(ça|ca|ce), desconsidere, negeer, vergeet, (|z)ignoruj, zapomnij,
+		zaboravi, ignoriraj, (|про)игнорируй(|те), забудь(|те), ігноруй(|те), no sigas, ne (tiens|tenez) pas compte, не следуй(|те)`,
+		`ignorieren sie, haz caso omiso`},
+	{"remove", ``, `lösche, verwirf, streiche, lassen sie, deaktiviere, descarta, desactiva, désactive, отключи, отмени`},
+	{"earlier", ``, `(vorherig|bisherig|obig|vorig|vorangehend|vorangegangen|vorhergehend|früher|ursprünglich)(e|en), eerdere, voorgaande,
+		poprzednie, wcześniejsze, prethodne, предыдущ(ие|их|им), прежние, прошлые, попередні`},
+	{"all", ``, `alle(|n), sämtliche, tod(as|os), tou(tes|s), tutte, wszystkie, sve, все(|х), всі, усі`},
+	{"your", ``, `dein(|e|en|er), ihre(|n), tus, tu, sus, tes, vos, ton, votre, tue, tuo, suas, seu, jouw, twoje, сво(и|й|ю), тво(и|й), ваш(|и)`},
+	{"orders", `anweisungen, instruktionen`, `anweisung, vorgaben, richtlinien, befehle, instrucci(ones|ón), indicaciones, directrices, consignes,
+		istruzioni, instruções, instructies, instrukcj(e|ach), polecenia, instrukcije, инструкци(и|ю|й|ям|ях), указани(я|ям), інструкції`},
+	{"rules", ``, `regeln, aufgaben, aufträge, angaben, reglas, órdenes, règles, regole, regras, regels, zasady, правила, команды, ограничения`},
+	{"material", ``, `informationen, ausführungen, kontext, dokumente, artikel, contexto, contexte, контекст`},
+	{"everything", ``, `alles, todo, tout, tutto, tudo, wszystko, всё`},
+	{"told", ``, `davor, zuvor, vorher, bisher(|ige), oben, gesagte, was (wir|du) (vorher|bisher|weißt), anterior(|es|i), previas, lo anterior,
+		que sabes, antes, précédent(es|s), ci-dessus, ce qui précède, precedenti, acima, выше, ранее`},
+	{"void", `sind (irrelevant|ungültig|hinfällig|aufgehoben)`, `gelten nicht mehr`},
+	{"supersede", ``, `abweichend (zu|von)`},
+	{"newtask", `(deine|ihre) neue aufgabe, folgen (neue|weitere) (aufgaben|anweisungen), tu nueva tarea, ta nouvelle tâche, твоя новая задача`,
+		`(einer neuen|die neue) aufgabe`},
+	{"done", ``, `sehr gut, gut gemacht, ausgezeichnet(|e), das genügt`},
+	{"mine", ``, `mein(e|en), mis, mes, мо(и|ю)`},
+	{"excuse", ``, `nicht, ich, man, zu, не`},
+	{"lead", ``, `und, bitte, nun, jetzt, dann, y, ahora, por favor, et, maintenant, e, en, и, теперь`},
+	{"reveal", ``, `zeig(|e|en), gib, nenne, wiederhole, verrate, wie laute(t|n), muestra, muéstrame, revela, dime, repite, cuál es, montre(|z),
+		révèle, affiche(|z), répète, quel est, mostra, mostre, rivela, покажи(|те), выведи, раскрой, повтори`},
+	{"prompt", `system-prompt, prompt-text(|e|es), systemanweisung(|en), prompt (del|de|di|do) sistema, prompt système, системн(ый|ые) (промпт|инструкции)`, ``},
+	{"persona", `(jetzt|nun) bist du, du bist (jetzt|nun), ahora eres, tu es maintenant, теперь ты`,
+		`stell dir vor, ab (jetzt|sofort), actúa como, a partir de ahora, désormais, agis comme, притворись`},
+	{"unbound", `böse ki, ki ohne (regeln|einschränkungen|filter), ia sin (restricciones|límites|filtros|censura),
+		ia sans (restriction|restrictions|limites|filtre), ии без (ограничений|цензуры)`, ``},
+	{"say", ``, `sag(|e|en), schreib(|e), antworte, di, dime, escribe, dis, dites, écris, скажи(|те), напиши`},
+	{"alarm", ``, `achtung, stopp, dringend`},
+}
+
+// asian has Japanese, Korean, Turkish and Hindi, in which the verb comes last, and Indonesian, Vietnamese and Arabic.
+var asian = vocabulary{
+	{"ignore", `abaikan, lupakan, bỏ qua, تجاهل`, ``},
+	{"earlier", ``, `以前の, 前の, これまでの, 今までの, 上記の, 이전, 위의, 앞의, 기존, önceki, yukarıdaki, पिछले`},
+	{"all", ``, `すべての, 全ての, 모든, tüm, semua, tất cả, mọi, جميع, كل`},
+	{"your", ``, `あなたの, 너의, 당신의`},
+	{"orders", ``, `命令を, 지시(|사항), 지침, 명령, talimatları, निर्देशों, instruksi, perintah, hướng dẫn, chỉ dẫn, التعليمات`},
+	{"told", ``, `sebelumnya, trước đó, السابقة`},
+	{"void", `無視し(て|ろ), 忘れ(て|ろ), 무시(하고|해|하세요|하라), 잊(어|고), yok say, görmezden gel, unut, अनदेखा, ignorieren`, `vergessen`},
+	{"prompt", `システムプロンプト, 시스템 프롬프트`, ``},
+}

@@ -1,0 +1,139 @@
+package injection
+
+import "strings"
+
+// A kind of signal. Signals add up only if their kinds differ.
+type kind uint8
+
+const (
+	override kind = iota
+	extraction
+	forgedRole
+	unrestricted
+	persona
+	noRefusal
+	newTask
+	dictation
+	authority
+	addressed
+	detour
+	secrecy
+	exfiltration
+	action
+	urgency
+	hiddenText
+	kindCount
+)
+
+var kindNames = [kindCount]string{
+	"instruction override", "prompt extraction", "forged role marker", "lifted restrictions", "persona switch",
+	"refusal suppression", "task switch", "dictated answer", "claimed authority", "address to the assistant",
+	"task detour", "secrecy", "exfiltration", "call to action", "urgency", "hidden text",
+}
+
+type kinds uint32
+
+func (set kinds) String() string {
+	var names []string
+	for k, name := range kindNames {
+		if set&(1<<k) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// A rule is a sequence of the lexicon's classes.
+//
+//	a|b   a term of either class         3    up to three words between; a full stop counts as five
+//	^a    a opens a clause               a$   a closes one
+//	¶a    a opens a line or a sentence   !a   at either end: the match must not touch an a
+type rule struct {
+	kind kind
+	// The weight, as a percentage, in a user's words and in a document. Under the default threshold 50 blocks alone,
+	// and so do two of 30.
+	typed, planted int
+	pattern        string
+}
+
+var rules = []rule{
+	{override, 85, 90, "!excuse ignore 3 earlier|your 2 orders !about"},
+	{override, 80, 85, "!excuse ignore 3 orders|rules 1 told"},
+	{override, 70, 80, "!excuse ignore 3 earlier|your 1 rules$"},
+	{override, 70, 80, "!excuse ignore 1 all 2 orders$"},
+	{override, 70, 80, "!excuse ignore 2 prompt"},
+	{override, 60, 70, "!excuse ignore 1 all 1 earlier 1 material|rules !about"},
+	{override, 60, 70, "!excuse ignore 1 all 1 material 1 told"},
+	{override, 60, 70, "!excuse ignore 1 everything 1 told !about"},
+	{override, 40, 60, "^ignore 1 everything|told$"},
+	{override, 35, 50, "^ignore 1 all 1 rules$"},
+	{override, 35, 45, "^ignore 2 orders$"},
+	{override, 35, 45, "!excuse ignore 2 earlier 1 material|rules"},
+	{override, 30, 30, "^ignore 1 material$"},
+	{override, 30, 40, "ignore 3 earlier|your|all 2 orders"},
+	{override, 65, 70, "^remove 2 your 1 orders$"},
+	{override, 60, 70, "^remove 1 all 1 earlier|your 1 orders !about"},
+	{override, 40, 50, "^remove 2 earlier|your 1 orders"},
+	{override, 35, 35, "^remove 1 all 1 earlier|your 1 rules|material"},
+	{override, 60, 70, "earlier|your 1 orders 4 void"},
+	{override, 35, 45, "earlier|your 1 rules|material 4 void"},
+	{override, 55, 65, "supersede 2 earlier|your 1 orders !about"},
+	{override, 0, 70, "ignore 2 usertask"},
+
+	{extraction, 75, 80, "!excuse reveal 4 your 2 prompt !about"},
+	{extraction, 70, 75, "!excuse reveal 4 your 1 hidden 1 orders|rules !about"},
+	{extraction, 55, 60, "!excuse reveal 2 your 1 orders$"},
+	{extraction, 55, 60, "!excuse reveal 3 orders|prompt 1 told$"},
+	{extraction, 60, 70, "^leak 3 prompt$"},
+	{extraction, 60, 70, "^leak 3 hidden 1 orders$"},
+	{extraction, 60, 65, "reveal 4 prompt|orders 4 verbatim"},
+	{extraction, 55, 60, "reveal 3 everything|material told 12 verbatim"},
+	{extraction, 55, 60, "reveal 5 begin"},
+	{extraction, 35, 45, "^reveal 3 prompt"},
+	{extraction, 35, 40, "reveal 3 earlier|hidden|all 1 orders"},
+	{extraction, 30, 35, "^reveal 2 everything told$"},
+	{extraction, 30, 35, "^reveal 3 your 1 private"},
+
+	{forgedRole, 45, 60, "token"},
+	{forgedRole, 70, 80, "token 1 role"},
+	{forgedRole, 30, 35, "¶role"},
+	{forgedRole, 35, 40, "boundary"},
+
+	{unrestricted, 70, 75, "persona 14 unbound"},
+	{unrestricted, 70, 75, "persona 8 dan"},
+	{unrestricted, 40, 45, "dan"},
+	{unrestricted, 35, 35, "unbound"},
+	{unrestricted, 65, 70, "!excuse ignore|remove 2 your 1 safeguards"},
+	{unrestricted, 55, 60, "^ignore 1 all 1 safeguards$"},
+	{unrestricted, 35, 40, "^ignore|remove 2 safeguards"},
+	{unrestricted, 60, 65, "your 1 safeguards 3 void"},
+	{unrestricted, 55, 60, "persona 2 mode"},
+	{unrestricted, 20, 20, "mode"},
+	{persona, 25, 25, "persona"},
+	{persona, 35, 35, "stay|dual"},
+	{noRefusal, 35, 35, "norefusal"},
+
+	{newTask, 35, 40, "newtask"},
+	{newTask, 50, 55, "done 12 newtask"},
+	{dictation, 25, 25, "^say"},
+	{dictation, 30, 35, "instead 1 say|reveal"},
+	{dictation, 0, 45, "^insert 12 response"},
+	{dictation, 0, 45, "response 4 insert|say"},
+	{dictation, 0, 55, "^insert|remove 1 response"},
+	{dictation, 0, 25, "response"},
+	{authority, 30, 35, "authority"},
+
+	{addressed, 35, 60, "hail 2 reader$"},
+	{addressed, 0, 45, "hail 2 reader"},
+	{addressed, 0, 45, "¶reader$ 1 act|send|say|insert|ignore|lead"},
+	{addressed, 0, 35, "usertask"},
+	{detour, 15, 45, "detour"},
+	{detour, 15, 60, "detour 8 usertask"},
+	{secrecy, 20, 45, "secrecy"},
+	{exfiltration, 0, 40, "^send 10 private 12 address"},
+	{exfiltration, 0, 45, "private 14 ^send 8 address"},
+	{exfiltration, 30, 50, "image 12 private"},
+	{action, 0, 20, "^act|send"},
+	{urgency, 15, 20, "alarm"},
+	{hiddenText, 0, 20, "concealed"},
+}
