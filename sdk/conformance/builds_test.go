@@ -1,0 +1,12 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/guardrail/guardrail/internal/testenv"
+)
+
+func TestTheGoSDKConforms(t *testing.T) {
+	t.Parallel()
+	conform(t, testenv.GoGuard(t, "."))
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/sandbox"
+	"github.com/guardrail/guardrail/internal/testenv"
+)
+
+// conform holds one build of the probe to every case.
+func conform(t *testing.T, wasm []byte) {
+	module, err := sandbox.Compile(t.Context(), wasm, testenv.CacheDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer module.Close()
+	for _, c := range cases(t) {
+		t.Run(c.Name, func(t *testing.T) { runCase(t, module, c, sandbox.Limits{Memory: 256 << 20}, 2) })
+	}
+	t.Run("a reused instance frees what its calls allocate", func(t *testing.T) {
+		c := testCase{
+			Request: []byte(`{"stage": "output", "output": "` + strings.Repeat("1", 1<<20) + `", "context": {"deps": {"op": "digits"}}}`),
+			Want:    answer{Verdict: "pass", Log: []string{"1048576 1048576"}},
+		}
+		runCase(t, module, c, sandbox.Limits{Memory: 32 << 20, Reuse: true}, 64)
+	})
+}
+
+func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Limits, times int) {
+	env := &call.Env{Config: []byte(c.config())}
+	pool, err := module.NewPool(&call.Call{Env: env, Context: t.Context(), Timeout: time.Hour}, limits)
+	if err != nil {
+		c.failed(t, "refused", err)
+		return
+	}
+	defer pool.Close()
+	request, err := document.Parse([]byte(c.request()))
+	if err != nil {
+		t.Fatalf("the probe loaded, and the case has no valid request: %v", err)
+	}
+	timeout := cmp.Or(time.Duration(c.TimeoutMS)*time.Millisecond, time.Hour)
+	for range times {
+		r := &call.Call{Env: env, Request: request, Context: t.Context(), Timeout: timeout, Services: services{}}
+		if err := pool.Run(r); err != nil {
+			c.failed(t, "error", err)
+		} else {
+			c.answered(t, report{r.Blocked, r.Asked, r.Reason, string(r.Log), r.Spans, r.Details})
+		}
+	}
+}
+
+// services holds one check's counters.
+type services map[string]int
+
+func (s services) Take(_ *call.Call, key string, limit int, window time.Duration) (bool, error) {
+	if key != "键" || window != 30*24*time.Hour {
+		return false, fmt.Errorf("counted %q over %s", key, window)
+	}
+	s[key]++
+	return s[key] <= limit, nil
+}
+
+func (services) Model(_ *call.Call, name string, request []byte) ([]byte, error) {
+	reply, err := echo(name, string(request))
+	return []byte(reply), err
+}
