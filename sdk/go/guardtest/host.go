@@ -86,7 +86,11 @@ func (s services) Take(_ *call.Call, key string, limit int, window time.Duration
 	return true, nil
 }
 
-func (s services) Model(_ *call.Call, name string, request []byte) ([]byte, error) {
+func (s services) Model(c *call.Call, name string, request []byte) ([]byte, error) {
+	// During configure a host checks the request and sends nothing.
+	if c.Request == nil {
+		return []byte("{}"), nil
+	}
 	if s.Guard.Model == nil {
 		return nil, errors.New("the guard called a model; set Guard.Model to answer it")
 	}
