@@ -15,6 +15,7 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/model"
 	"github.com/guardrail/guardrail/internal/optin"
 	"github.com/guardrail/guardrail/internal/policy"
 	"github.com/guardrail/guardrail/internal/sandbox"
@@ -27,6 +28,7 @@ const configureTime = 10 * time.Second
 type loaded struct {
 	policy *policy.Policy
 	chains map[Stage][]*guard
+	models map[string]*model.Client
 	// users counts the checks and background runs that need this version.
 	users sync.WaitGroup
 	// modules holds a lazyModule for each digest of the user's modules.
@@ -51,7 +53,7 @@ func (h *Host) readPolicy() (*policy.Policy, error) {
 }
 
 func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
-	l := &loaded{policy: p, chains: map[Stage][]*guard{}}
+	l := &loaded{policy: p, chains: map[Stage][]*guard{}, models: openModels(p.Models)}
 	errs := make([]error, len(p.Guards))
 	var starting sync.WaitGroup
 	for i, entry := range p.Guards {
@@ -173,6 +175,9 @@ func (l *loaded) close() {
 				g.runner.Close()
 			}
 		}
+	}
+	for _, client := range l.models {
+		client.Close()
 	}
 	for _, lazy := range l.modules.Range {
 		if module := lazy.(*lazyModule).module; module != nil {

@@ -1,12 +1,131 @@
 package host
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/model"
+	"github.com/guardrail/guardrail/internal/policy"
 )
 
+func openModels(configs map[string]policy.Model) map[string]*model.Client {
+	clients := map[string]*model.Client{}
+	for name, config := range configs {
+		clients[name] = model.New(config)
+	}
+	return clients
+}
+
 // Model implements call.Services.
-func (s *services) Model(_ *call.Call, name string, _ []byte) ([]byte, error) {
-	return nil, fmt.Errorf("asked for the model %.64q, but this host calls no models", name)
+func (s *services) Model(c *call.Call, name string, request []byte) ([]byte, error) {
+	client := s.check.loaded.models[name]
+	// A guard chooses the name, and could fill it with checked text.
+	if client == nil {
+		return nil, errors.New("asked for a model that the policy does not declare")
+	}
+	if !slices.Contains(s.guard.Grant, policy.GrantModel+name) {
+		return nil, fmt.Errorf(`asked for the model %s without grant = ["model:%[1]s"]`, name)
+	}
+	reply, err := askModel(c, client, request)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", name, err)
+	}
+	return reply, nil
+}
+
+func askModel(c *call.Call, client *model.Client, request []byte) ([]byte, error) {
+	req, err := model.ParseRequest(request)
+	if err != nil {
+		return nil, err
+	}
+	if c.Request == nil {
+		return []byte("{}"), client.Prepare(req)
+	}
+	subject := model.Subject{Answer: c.Request.Stage == abi.Output, Prompt: req.Prompt}
+	switch {
+	case req.Text != nil:
+		subject.Text = *req.Text
+	case req.Scope == "last":
+		subject.Text = c.Request.Text(document.Last).String
+	default:
+		subject.Text = c.Text().String
+	}
+	if client.ReadsPrompt() {
+		if err := addBackground(c, &subject, client.SourcesFor(req)); err != nil {
+			return nil, err
+		}
+	}
+	reply, err := client.Ask(c.Context, req, subject)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(reply)
+}
+
+// addBackground adds what a model needs beside the text: the tool's name, the user's prompt and the sources.
+func addBackground(c *call.Call, s *model.Subject, sources string) (err error) {
+	if stage := c.Request.Stage; stage == abi.ToolCall || stage == abi.ToolResult {
+		name, _ := c.Lookup("/tool/name")
+		s.Tool = string(name.Bytes())
+	}
+	if s.Answer && s.Prompt == "" {
+		prompts, err := entryTexts(c, "input", "user")
+		if err != nil {
+			return err
+		}
+		if len(prompts) > 0 {
+			s.Prompt = prompts[len(prompts)-1]
+		}
+	}
+	if sources != "" {
+		s.Sources, err = readSources(c, sources)
+	}
+	return err
+}
+
+// entryTexts returns the texts of the transcript's entries of one type and, if it is given, one role.
+func entryTexts(c *call.Call, kind, role string) (texts []string, err error) {
+	entries, err := c.Lookup("/context/entries")
+	for i := range max(0, entries.Count()) {
+		entry := entries.At("/" + strconv.Itoa(i))
+		if string(entry.At("/type").Bytes()) == kind && (role == "" || string(entry.At("/role").Bytes()) == role) {
+			texts = append(texts, string(entry.At("/text").Bytes()))
+		}
+	}
+	return texts, err
+}
+
+func readSources(c *call.Call, pointer string) (string, error) {
+	auto := pointer == model.AutoSources
+	if auto {
+		pointer = "/context/deps/sources"
+	}
+	value, err := c.Lookup(pointer)
+	var texts []string
+	switch kind := value.Kind(); {
+	case err != nil:
+	case kind == abi.Array:
+		for i := range value.Count() {
+			texts = append(texts, string(value.At("/"+strconv.Itoa(i)).Bytes()))
+		}
+	case kind > abi.Null:
+		texts = []string{string(value.Bytes())}
+	case auto:
+		texts, err = entryTexts(c, "tool_result", "")
+	}
+	joined := strings.Join(texts, "\n\n")
+	switch {
+	case err != nil || strings.TrimSpace(joined) != "":
+		return joined, err
+	case auto:
+		return "", errors.New("the request has no sources: put them in context.deps.sources, or send the messages with their tool results")
+	}
+	return "", errors.New(`the request has no sources where "sources" points`)
 }
