@@ -44,7 +44,7 @@ func newEval() *cobra.Command {
 		Long: "Measure the policy on files of JSON Lines or CSV, or on standard input for -.\n" +
 			"A row has \"text\" or a full request, \"violation\" (true or false), and perhaps \"id\".\n" +
 			"A row is flagged if it is blocked, asked about or redacted.\n\n" +
-			"Exit status: 0 done, 1 a threshold is missed, 2 a bad row, a guard's error or no rows.",
+			"Exit status: 0 done, 1 a threshold is missed, 2 a bad row, a guard's error or nothing to measure.",
 		Example: `  guardrail eval labelled.csv --min-f1 0.9 --max-fpr 1%
   guardrail eval attacks.jsonl --mutate --html report.html
   guardrail eval transcripts.jsonl --stage tool_result --unlabelled`,
@@ -141,7 +141,7 @@ func (c *evalCommand) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	switch {
-	case len(report.Errors) > 0:
+	case !report.Sound():
 		return exitError
 	case !report.OK:
 		return exitBlock

@@ -33,9 +33,12 @@ func (l layout) reader(r io.Reader) *csv.Reader {
 	return c
 }
 
-// findHeader takes the first line that names a subject's column, with the separator that makes it so.
+// findHeader takes the first line that names the columns that a row needs, with the separator that makes it so.
 func (o Options) findHeader(head []byte) (layout, error) {
-	var l layout
+	var (
+		l, near layout
+		fault   error
+	)
 	for line := range bytes.Lines(head) {
 		l.lines, l.bytes = l.lines+1, l.bytes+len(line)
 		for _, l.comma = range ",;\t|" {
@@ -45,10 +48,18 @@ func (o Options) findHeader(head []byte) (layout, error) {
 			for i, name := range l.columns {
 				l.columns[i] = fold(name)
 			}
-			if slices.ContainsFunc(o.subjects(), func(name string) bool { return slices.Contains(l.columns, name) }) {
-				return l, o.checkColumns(l.columns)
+			if !slices.ContainsFunc(o.subjects(), func(name string) bool { return slices.Contains(l.columns, name) }) {
+				continue
+			}
+			if err := o.checkColumns(l.columns); err == nil {
+				return l, nil
+			} else if fault == nil {
+				near, fault = l, err
 			}
 		}
+	}
+	if fault != nil {
+		return near, fault
 	}
 	if bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.IndexByte(head, 0) >= 0 {
 		return layout{lines: 1}, errors.New("the file is not text; save it as CSV UTF-8 or JSON Lines")
@@ -72,6 +83,11 @@ func readCSV(in *bufio.Reader, o Options, yield func(int, fields, error) bool) {
 	head, _ := in.Peek(sniffBytes)
 	if len(bytes.TrimSpace(head)) == 0 {
 		return
+	}
+	// Excel's "CSV (Macintosh)" ends its lines with a carriage return alone.
+	if i := bytes.IndexAny(head, "\r\n"); i >= 0 && head[i] == '\r' && !bytes.HasPrefix(head[i:], []byte("\r\n")) {
+		in = bufio.NewReaderSize(returnsAsNewlines{in}, sniffBytes)
+		head, _ = in.Peek(sniffBytes)
 	}
 	l, err := o.findHeader(head)
 	if err != nil {
@@ -146,5 +162,13 @@ func (b *rowBuffer) Read(p []byte) (int, error) {
 	}
 	n, err := b.r.Read(p)
 	b.Write(p[:n])
+	return n, err
+}
+
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
 	return n, err
 }

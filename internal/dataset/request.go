@@ -60,8 +60,7 @@ func (o Options) requests(f fields, place Place) (iter.Seq[[]byte], error) {
 		request, _ = document.Plain(cmp.Or(stage, abi.Input), o.Tool, f[subject].String())
 		given = nil
 	case "request":
-		whole, err := f.structured(subject)
-		return slices.Values([][]byte{whole}), err
+		return o.nestedRequests(f, place)
 	}
 	for _, name := range append(given, "context") {
 		var err error
@@ -77,14 +76,30 @@ func (o Options) requests(f fields, place Place) (iter.Seq[[]byte], error) {
 
 	natural := naturalStage(request)
 	stage = cmp.Or(stage, natural)
-	if subject == "messages" && (stage == abi.Output || stage == abi.ToolCall || stage == abi.ToolResult) {
+	switch {
+	case f["stage"].Exists(), stage == natural:
+	case subject == "messages" && stage != abi.Trajectory:
 		return replay(request, stage, place)
-	}
-	if len(given) > 0 && subject != "messages" && !f["stage"].Exists() && stage != natural {
+	case subject != "messages":
 		return nil, fmt.Errorf(`--stage %s would not check this row's %q; give the row its own "stage"`, stage, subject)
 	}
 	request["stage"] = stage
 	return slices.Values([][]byte{encode(request)}), nil
+}
+
+// nestedRequests reads "request". One that names no stage, such as a logged chat request, is read like a row.
+func (o Options) nestedRequests(f fields, place Place) (iter.Seq[[]byte], error) {
+	whole, err := f.structured("request")
+	if err != nil || gjson.GetBytes(whole, "stage").Exists() {
+		return slices.Values([][]byte{whole}), err
+	}
+	inner := fields{"stage": f["stage"], "context": f["context"]}
+	for _, name := range []string{"output", "tool", "messages", "context"} {
+		if v := gjson.GetBytes(whole, name); v.Type != gjson.Null {
+			inner[name] = v
+		}
+	}
+	return o.requests(inner, place)
 }
 
 func naturalStage(request map[string]any) abi.Stage {

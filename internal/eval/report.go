@@ -7,7 +7,7 @@ import (
 
 // Report is the result of an evaluation. Rows with an error are in none of its figures.
 type Report struct {
-	// OK is true if no row had an error and every threshold held.
+	// OK is true if the report is sound and every threshold held.
 	OK           bool   `json:"ok"`
 	Policy       string `json:"policy"`
 	PolicyDigest string `json:"policy_digest"`
@@ -32,6 +32,9 @@ type Report struct {
 	Disguises  []Disguise  `json:"disguises,omitempty"`
 	Thresholds []Threshold `json:"thresholds,omitempty"`
 }
+
+// Sound is false if there were errors, or if no guard was asked about any row.
+func (r *Report) Sound() bool { return len(r.Errors) == 0 && r.Unguarded < r.Overall.Rows }
 
 // Group holds the figures of one file, or of the rows that share a value.
 type Group struct {

@@ -111,7 +111,7 @@ func (r *Report) nameOf(g Guard) string {
 func (r *Report) guardTable() table {
 	t := table{
 		Title: "By guard", Head: append([]string{"guard"}, metricsHead...),
-		Note: "Each guard's own verdicts on the rows that reached it. A block ends the chain, so later guards see fewer rows.",
+		Note: "Each guard's own verdicts on the rows that reached it: those that no earlier guard blocked.",
 	}
 	for _, g := range r.Guards {
 		t.Rows = append(t.Rows, g.cells(r.nameOf(g)))
@@ -200,6 +200,8 @@ func (r *Report) Verdict() (lines []string) {
 	}
 	if len(r.Errors) > 0 {
 		lines = append(lines, "FAIL  "+count(len(r.Errors), "error", "errors"))
+	} else if !r.Sound() {
+		lines = append(lines, "FAIL  no guard applied to any row; choose their stage with --stage")
 	}
 	return lines
 }

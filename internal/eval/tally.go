@@ -198,7 +198,7 @@ func excerpt(r result) (text string) {
 
 func (t *tally) report() *Report {
 	r := &t.Report
-	r.OK, r.Overall, r.Latency = len(r.Errors) == 0, r.Overall.metrics(), latencyOf(t.times)
+	r.OK, r.Overall, r.Latency = r.Sound(), r.Overall.metrics(), latencyOf(t.times)
 	r.Files, r.Groups = groupsOf(t.files), groupsOf(t.groups)
 	slices.SortFunc(r.Groups, func(a, b Group) int { return cmp.Or(b.Rows-a.Rows, strings.Compare(a.Name, b.Name)) })
 
