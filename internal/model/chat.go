@@ -2,6 +2,7 @@ package model
 
 import (
 	"context"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -41,6 +42,9 @@ func (c *Client) complete(ctx context.Context, body object) (completion, error) 
 		return completion{}, unreadable("it has no choices")
 	}
 	text := reply.Choices[0].Message.Content
+	if messages, _ := body["messages"].([]message); continues(text, messages[len(messages)-1]) {
+		return completion{}, errors.New("its server continued the answer instead of judging it; start llama.cpp with --no-prefill-assistant")
+	}
 	// Reasoning may quote the checked text, verdicts and all, so only what follows it is read.
 	if end := strings.LastIndex(text, "</think>"); end >= 0 {
 		text = text[end+len("</think>"):]
@@ -48,6 +52,13 @@ func (c *Client) complete(ctx context.Context, body object) (completion, error) 
 		return completion{}, unreadable("it ended while reasoning")
 	}
 	return completion{strings.TrimSpace(text), reply.Choices[0].Logprobs.Content}, nil
+}
+
+// continues reports whether the server took a closing assistant message for the start of its reply.
+// The checked text would then stand where the verdict should. A text as short as a verdict may match by chance.
+func continues(reply string, last message) bool {
+	text := strings.TrimSpace(last.Content)
+	return last.Role == "assistant" && len(text) > len("unsafe") && strings.HasPrefix(strings.TrimSpace(reply), text)
 }
 
 func (t token) word() string { return strings.ToLower(strings.Trim(t.Token, " \t\r\n▁Ġ:")) }

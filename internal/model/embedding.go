@@ -12,6 +12,7 @@ import (
 
 const (
 	maxPieces = 1 << 16
+	maxWhole  = 500
 	// maxDeclared bounds the sets of examples that a model keeps. A guard declares one.
 	maxDeclared = 1024
 )
@@ -97,7 +98,7 @@ func (c *Client) exampleVectors(ctx context.Context, topics [][]string) (vectors
 	return set.vectors, topicOf, nil
 }
 
-// match finds the nearest topic to each sentence of the text, and to the whole if it fits one window.
+// match finds the nearest topic to each sentence of the text, and last to the whole if it is short.
 func (c *Client) match(ctx context.Context, topics [][]string, text string) ([]Piece, error) {
 	all, ok := sentences(text, c.room, maxPieces)
 	switch {
@@ -105,8 +106,8 @@ func (c *Client) match(ctx context.Context, topics [][]string, text string) ([]P
 		return nil, fmt.Errorf("the text has more than %d sentences", maxPieces)
 	case len(all) == 0:
 		return nil, nil
-	case len(all) > 1 && len(text) <= c.room:
-		all = slices.Insert(all, 0, window{0, len(text)})
+	case len(all) > 1 && len(text) <= min(c.room, maxWhole):
+		all = append(all, window{0, len(text)})
 	}
 	examples, topicOf, err := c.exampleVectors(ctx, topics)
 	if err != nil {
