@@ -6,7 +6,9 @@ import (
 	"github.com/guardrail/guardrail/guards/internal/dispatch"
 	"github.com/guardrail/guardrail/guards/keywords"
 	"github.com/guardrail/guardrail/guards/length"
+	"github.com/guardrail/guardrail/guards/pii"
 	"github.com/guardrail/guardrail/guards/regex"
+	"github.com/guardrail/guardrail/guards/secrets"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -15,7 +17,9 @@ func init() {
 		"injection": injection.Setup,
 		"keywords":  keywords.Setup,
 		"length":    length.Setup,
+		"pii":       pii.Setup,
 		"regex":     regex.Setup,
+		"secrets":   secrets.Setup,
 	})
 }
 

@@ -1,0 +1,83 @@
+package pii
+
+// Lengths, as sets of bits.
+const (
+	from12 = 1<<20 - 1<<12
+	from14 = 1<<20 - 1<<14
+	from16 = 1<<20 - 1<<16
+)
+
+// issuers gives ranges of a card's first four digits.
+var issuers = [...]struct{ first, last, lengths int }{
+	{4000, 4999, 1<<13 | 1<<16 | 1<<19}, // Visa
+	{5100, 5599, 1 << 16},               // Mastercard
+	{2221, 2720, 1 << 16},
+	{3400, 3499, 1 << 15}, // American Express
+	{3700, 3799, 1 << 15},
+	{3000, 3059, from14}, // Diners Club
+	{3095, 3095, from14},
+	{3600, 3699, from14},
+	{3800, 3999, from14},
+	{3500, 3599, from16}, // JCB
+	{1800, 1800, 1 << 15},
+	{2131, 2131, 1 << 15},
+	{6000, 6999, from16}, // Discover, UnionPay, RuPay, Elo, Hipercard, Verve
+	{8100, 8299, 1 << 16},
+	{5000, 5099, from12}, // Maestro, Dankort
+	{5600, 5899, from12},
+	{604, 604, from12},
+	{6304, 6304, from12},
+	{6390, 6390, from12},
+	{6759, 6763, from12},
+	{2200, 2205, from16},  // Mir, Borica
+	{8600, 8600, 1 << 16}, // Uzcard
+	{9558, 9559, from16},  // older cards of Chinese banks
+	{9704, 9704, from16},  // Napas
+	{9792, 9792, 1 << 16}, // Troy
+	{9860, 9860, 1 << 16}, // Humo
+}
+
+func (n *number) card() (end int) {
+	if n.groups[0].len() < 4 {
+		return 0
+	}
+	for i, g := range n.groups[:min(n.count, 5)] {
+		if i > 0 && (n.groups[i-1].len() < 3 || n.groups[i-1].total >= 12 && n.groups[i-1].len() > 4) {
+			break
+		}
+		// Two groups with a point between them are a decimal.
+		if g.total < 12 || g.total > 19 || !n.evenly(i+1, " -.") || i == 1 && g.gap == "." || !n.closes(g.end) {
+			continue
+		}
+		if g.total < 14 && i > 0 && !n.alone(i+1) && n.cue().kind != cueCard {
+			continue
+		}
+		if luhn(n.digits[:g.total]) && (isIssued(n.value(0, 4), g.total) || n.cue().kind == cueCard && n.value(0, 4) > 0 && g.total != 13) {
+			// What follows 16 digits is more often an expiry date or a security code, unless the card is UnionPay's.
+			if end = g.end; g.total == 16 && n.value(0, 2) != 62 {
+				break
+			}
+		}
+	}
+	return end
+}
+
+func isIssued(prefix, length int) bool {
+	for _, issuer := range &issuers {
+		if issuer.first <= prefix && prefix <= issuer.last && issuer.lengths>>length&1 != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func luhn(digits []byte) bool {
+	sum := 0
+	for i, c := range digits {
+		if (len(digits)-i)%2 == 0 {
+			c = "0246813579"[c-'0']
+		}
+		sum += int(c - '0')
+	}
+	return sum%10 == 0
+}

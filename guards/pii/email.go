@@ -1,0 +1,130 @@
+package pii
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+)
+
+const (
+	maxName   = 64
+	maxDomain = 120
+)
+
+// notDomains end the names of files, such as icon@2x.png, and of no top-level domain.
+const notDomains = " png jpg jpeg gif svg webp avif ico pdf js mjs jsx ts tsx css json html txt yaml yml toml service socket timer "
+
+// letterSize returns the length of the letter or digit that starts s, or 0. Alphabets that are written with spaces count;
+// Chinese does not, as it runs up to an address on both sides.
+func letterSize(s string) int {
+	if s == "" || scan.IsAlnum(s[0]) {
+		return min(len(s), 1)
+	}
+	if r, size := utf8.DecodeRuneInString(s); 0xC0 <= r && r < 0x530 && r != '×' && r != '÷' || 0x1E00 <= r && r < 0x1F00 {
+		return size
+	}
+	return 0
+}
+
+func emailAt(s string, at int) item {
+	start := nameStart(s, at)
+	if start == at {
+		return item{}
+	}
+	end, suffix := domainEnd(s, at+1)
+	// An address as long as the reach cannot wait for its last label.
+	if end-start >= reach {
+		return item{email, start, end}
+	}
+	if suffix == 0 || scan.Listed(notDomains, strings.ToLower(s[suffix:end])) {
+		return item{}
+	}
+	next := scan.At(s, end)
+	isCode := next == '(' && at-start == 1 // the matrix product a@b.dot(c)
+	isRemote := s[start:at] == "git" || next == ':' && (scan.At(s, end+1) == '~' || scan.At(s, end+1) == '/')
+	if isCode || isRemote || isUserinfo(s, start) {
+		return item{}
+	}
+	return item{email, start, end}
+}
+
+func nameStart(s string, at int) int {
+	start := at
+	for i := at; i > 0; {
+		_, size := utf8.DecodeLastRuneInString(s[:i])
+		if i -= size; at-i > maxName {
+			break
+		}
+		switch c := s[i]; {
+		case scan.At(s, i-1) == '\\' && (c == 'n' || c == 'r' || c == 't'):
+			return start
+		case letterSize(s[i:]) > 0:
+			start = i
+		case c == '.' && scan.At(s, i-1) != '.', c == '_', c == '-', c == '+', c == '%':
+		case c == '\'' && scan.IsLetter(scan.At(s, i-1)) && !scan.IsAlnum(scan.At(s, i-2)) && s[i-1]|0x20 == 'o':
+		case c == '\'' && scan.IsLetter(scan.At(s, i-1)) && scan.IsLetter(scan.At(s, i+1)) && !isStringPrefix(s, i-1):
+		default:
+			return start
+		}
+	}
+	return start
+}
+
+// isStringPrefix recognises the letter of f'…' and its like.
+func isStringPrefix(s string, i int) bool {
+	return strings.IndexByte("bfrune", s[i]|0x20) >= 0 && !scan.IsAlnum(scan.At(s, i-1))
+}
+
+// domainEnd returns the end of the domain at s[start], and the start of its top-level label or 0 if it has none.
+func domainEnd(s string, start int) (end, suffix int) {
+	s = s[:min(len(s), start+maxDomain)]
+	i := start
+	for {
+		label, letters := i, i
+		for n := letterSize(s[i:]); n > 0 || i > label && scan.At(s, i) == '-'; n = letterSize(s[i:]) {
+			if letters == i && n > 0 && !scan.IsDigit(s[i]) {
+				letters += n
+			}
+			i += max(n, 1)
+		}
+		if scan.HasPrefixFold(s[label:], "xn--") {
+			letters = i
+		}
+		// In "kim@example.org.Then" a sentence follows.
+		if suffix > 0 && scan.IsUpper(scan.At(s, label)) && scan.IsLower(scan.At(s, label+1)) && scan.IsLower(s[suffix]) &&
+			scan.Listed(" com org net edu gov ", s[suffix:end]) && letters-label > 2 {
+			return end, suffix
+		}
+		if label > start && letters-label >= 2 {
+			end, suffix = letters, label
+		}
+		if i == label || scan.At(s, i) != '.' {
+			break
+		}
+		i++
+	}
+	if suffix == 0 {
+		return i, 0
+	}
+	return end, suffix
+}
+
+var userChars = scan.Alnum("._-%:!$*+~")
+
+// isUserinfo reports whether the name at s[start] is the user or the password of a URL.
+func isUserinfo(s string, start int) bool {
+	return strings.HasSuffix(s[:userChars.SkipBack(s, start, 48)], "://")
+}
+
+var nameChars = scan.Alnum("._-+%")
+
+// namesMailbox reports whether a number is part of an email address, which is then the one thing to mask.
+func namesMailbox(s string, number item) bool {
+	at := nameChars.Skip(s[:min(len(s), number.start+maxName)], number.end)
+	if scan.At(s, at) != '@' {
+		return false
+	}
+	address := emailAt(s, at)
+	return address.kind == email && address.start <= number.start
+}

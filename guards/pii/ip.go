@@ -1,0 +1,118 @@
+package pii
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+)
+
+var ipv6Text = scan.Of("0123456789abcdefABCDEF:.")
+
+func parseIPv4(s string) (ip [4]int, ok bool) {
+	for i := range ip {
+		part, rest, more := strings.Cut(s, ".")
+		if more != (i < 3) || part == "" || len(part) > 3 {
+			return ip, false
+		}
+		for _, c := range []byte(part) {
+			if ip[i] = ip[i]*10 + int(c-'0'); !scan.IsDigit(c) || ip[i] > 255 {
+				return ip, false
+			}
+		}
+		s = rest
+	}
+	return ip, true
+}
+
+// isPublic leaves out what names no one on the internet: private, shared, loopback, link-local and multicast addresses,
+// and netmasks.
+func isPublic(ip [4]int) bool {
+	switch a, b := ip[0], ip[1]; {
+	case a == 0, a == 10, a == 127, a >= 224, a == 100 && b&0xC0 == 64, a == 169 && b == 254,
+		a == 172 && b&0xF0 == 16, a == 192 && b == 168:
+		return false
+	}
+	return true
+}
+
+func (n *number) ipv4() (end int) {
+	if n.count < 4 || n.groups[1].gap != "." || n.groups[2].gap != "." || n.groups[3].gap != "." {
+		return 0
+	}
+	s, start, end := n.s, n.groups[0].start, n.groups[3].end
+	ip, ok := parseIPv4(s[start:end])
+	if !ok || !isPublic(ip) || !scan.StartsWord(s, start) && !scan.HasSuffixFold(s[:start], "ip") {
+		return 0
+	}
+	for _, g := range n.groups[:4] {
+		if g.len() == 2 && s[g.start] == '0' { // a date or a phone number; logs pad to three digits
+			return 0
+		}
+	}
+	before, after := scan.At(s, start-1), scan.At(s, end)
+	if scan.IsLetter(after) || before == '.' && scan.IsDigit(scan.At(s, start-2)) || after == '.' && scan.IsDigit(scan.At(s, end+1)) {
+		return 0
+	}
+	if n.cue().kind == cueAddress {
+		return end
+	}
+	// Versions: "version 1.2.3.4", "Chrome/120.0.0.0", "pkg==1.2.3.4", "pkg-1.2.3.4", "1.2.3.4-beta", "Section 4.1.2.3".
+	small := ip[0] < 20 && ip[1] < 30 && ip[2] < 30
+	joined := before == '/' && scan.IsLetter(scan.At(s, start-2)) && ip[1] == 0 ||
+		before == '=' && strings.IndexByte("=<>~", scan.At(s, start-2)) >= 0 ||
+		small && (before == '-' || before == '_' || after == '-' && scan.IsLetter(scan.At(s, end+1)))
+	if cue := n.cue(); joined || cue.kind == cueVersion && (cue.words == 0 || small) || ip[2] == 0 && ip[3] == 0 {
+		return 0
+	}
+	return end
+}
+
+func ipv6At(s string, start int) item {
+	if scan.At(s, start+4) != ':' && scan.At(s, start+3) != ':' {
+		return item{}
+	}
+	// More groups before it make this a fingerprint. A label, as in "IPv6:2001:…", does not.
+	if scan.At(s, start-1) == ':' {
+		if label := ipv6Text.SkipBack(s, start-1, 5); label < start-1 && !scan.IsLetter(scan.At(s, label-1)) {
+			return item{}
+		}
+	}
+	end := ipv6Text.Skip(s[:min(len(s), start+48)], start)
+	if scan.IsLetter(scan.At(s, end)) { // what seemed the last group may start a word
+		end = start + strings.LastIndexAny(s[start:end], ":.")
+		if s[end-1] == ':' || s[end] == ':' && strings.Count(s[start:end], ":") != 7 {
+			return item{}
+		}
+	}
+	text := strings.TrimRight(s[start:end], ".")
+	if !strings.HasSuffix(text, "::") {
+		text = strings.TrimSuffix(text, ":")
+	}
+	groups, short := countGroups(text)
+	first, _ := strconv.ParseUint(text[:max(0, strings.IndexByte(text, ':'))], 16, 16)
+	global := 0x2000 <= first && first < 0x4000
+	if first >= 0xFC00 || !short && groups != 8 || short && (groups > 7 || groups < 2 || !global && groups < 5) {
+		return item{}
+	}
+	return item{ipAddress, start, start + len(text)}
+}
+
+// countGroups returns the 16-bit groups that are written out, or 0 if s is no address, and whether it has a "::".
+func countGroups(s string) (groups int, short bool) {
+	if strings.Count(s, "::") > 1 || strings.Contains(s, ":::") {
+		return 0, false
+	}
+	for rest := s; rest != ""; {
+		var group string
+		group, rest, _ = strings.Cut(rest, ":")
+		if _, ok := parseIPv4(group); ok && rest == "" {
+			groups += 2
+		} else if len(group) > 4 || strings.Contains(group, ".") {
+			return 0, false
+		} else if group != "" {
+			groups++
+		}
+	}
+	return groups, strings.Contains(s, "::")
+}

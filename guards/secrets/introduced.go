@@ -1,0 +1,264 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// introductions matches what comes just before a secret that has no format of its own.
+// No match takes in any of the value, so a harmless one cannot hide the next.
+const introductions = `-----BEGIN[A-Z0-9 ]{0,12} PRIVATE KEY(?: BLOCK)?-----` +
+	`|://[\w.%+@-]{0,48}:` +
+	`|(?i:bearer |authorization["']?[:\t] ?["']?(?:basic|token) |--(?:password|token|api-key) |identified by ` +
+	`|(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|credentials?|[?&]sig)(?:\\?["'])?[\]*]{0,2}(?: {0,8}[:=]|\t)` +
+	`|(?:password|passphrase|secret|token|key) is |<password>)` +
+	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t]|[是为為])`
+
+const (
+	minPassword = 6
+	minToken    = 16
+)
+
+func (x *search) introduced(m guard.Match) {
+	start, end := x.around(m)
+	switch intro := x.s[start:end]; {
+	case strings.HasPrefix(intro, "-----"):
+		x.privateKey(m)
+	case strings.HasPrefix(intro, "://"):
+		if !x.urlPassword(end) {
+			x.assigned(start, end)
+		}
+	case scan.HasSuffixFold(intro, "basic "):
+		value := x.run(end, encoded)
+		decoded, _ := base64.StdEncoding.DecodeString(value[:len(value)&^3])
+		if _, password, ok := strings.Cut(string(decoded), ":"); ok && (password == "" || !isPlaceholder(password)) || len(value) == sample {
+			x.markRun(end, end+1, encoded, "password")
+		}
+	case scan.HasSuffixFold(intro, "bearer "), scan.HasPrefixFold(intro, "authorization"):
+		x.token(end, "bearer token")
+	default:
+		x.assigned(start, end)
+	}
+}
+
+var (
+	userinfo = scan.Alnum("-._~%!$&*+=:;,^@#?(){}<>[]|")
+	nameText = scan.Alnum("_-.")
+	opening  = scan.Of(" \t:=>*")
+	bare     = scan.Alnum("-._~%!$*+=:^@#?/|&")
+)
+
+// urlPassword is given the place after "://user:".
+func (x *search) urlPassword(i int) bool {
+	text := x.run(i, userinfo)
+	at := strings.LastIndexByte(text, '@')
+	if port := digits.Skip(text, 0); port > 0 && port <= 5 && strings.IndexByte("?#,;)]>|", scan.At(text, port)) >= 0 {
+		return false
+	}
+	switch {
+	case at > 0 && !isPlaceholder(text[:at]):
+		x.mark(i, i+at, "password")
+	case at < 0 && len(text) == sample && !isPlaceholder(text):
+		x.markRun(i, i+1, scan.Alnum("-._~%!$&*+=:"), "password")
+	default:
+		return false
+	}
+	return true
+}
+
+type nameKind int
+
+const (
+	harmless nameKind = iota
+	anyKey            // may as well be the key of a map or a cache
+	tokenName
+	passwordName
+)
+
+// classify is given the text up to the end of a name, in lower case and without separators.
+func classify(name string) nameKind {
+	endsIn := func(words ...string) bool {
+		for _, word := range words {
+			if strings.HasSuffix(name, word) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case endsIn("bypass", "compass", "oldpwd", "pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken"):
+		return harmless
+	case endsIn("password", "passwd", "passphrase", "pwd", "identifiedby", "密码", "密碼", "口令"),
+		endsIn("dbpass", "mailpass", "smtppass", "userpass", "adminpass", "sqlpass", "redispass", "ftppass"):
+		return passwordName
+	case endsIn("secret", "token", "auth", "credential", "credentials", "sig", "pass", "钥", "鑰", "令牌"),
+		endsIn("apikey", "accesskey", "secretkey", "privatekey", "appkey", "authkey", "accountkey", "masterkey", "clientkey",
+			"signingkey", "encryptionkey", "subscriptionkey", "licensekey", "sessionkey", "sharedkey", "servicekey", "rolekey"):
+		return tokenName
+	case endsIn("key") && !endsIn("publickey", "pubkey", "sitekey", "cachekey", "idempotencykey", "publishablekey"):
+		return anyKey
+	}
+	return harmless
+}
+
+// assigned judges what follows s[start:end], which ends a name and says that its value comes next.
+func (x *search) assigned(start, end int) {
+	s := x.s
+	spoken := scan.HasSuffixFold(s[:end], " is ")
+	name := make([]byte, 0, 64)
+	for i := max(0, start-16); i < end; i++ {
+		if c := s[i]; scan.IsLetter(c) {
+			name = append(name, c|0x20)
+		} else if c >= 0x80 {
+			name = append(name, c)
+		}
+	}
+	if spoken {
+		name = name[:len(name)-len("is")]
+	} else if s[end-1] >= 0x80 {
+		name, spoken = name[:len(name)-len("是")], true
+	}
+	i := opening.Skip(s[:min(len(s), end+12)], end)
+	// A type may come between: password: str = "…"
+	if after := alnum.Skip(s[:min(len(s), i+8)], i); s[end-1] == ':' && after > i && strings.HasPrefix(s[after:], " = ") {
+		i = after + len(" = ")
+	}
+	if c := scan.At(s, i); c == '\\' || c == 'b' && (scan.At(s, i+1) == '"' || scan.At(s, i+1) == '\'') {
+		i++
+	}
+	closer := ""
+	for _, pair := range [...][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"「", "」"}} {
+		if strings.HasPrefix(s[i:], pair[0]) {
+			i, closer = i+len(pair[0]), pair[1]
+			break
+		}
+	}
+	if len(x.run(i, bare)) < minPassword && closer == "" && len(x.run(i, userinfo)) < minPassword {
+		return
+	}
+	switch classify(string(name)) {
+	case passwordName:
+		if closer != "" {
+			x.quotedPassword(i, closer)
+		} else {
+			// A tab parts a JSON key from its string, and a line of an .env file has no spaces.
+			x.barePassword(i, !spoken && i == end && (s[end-1] == '\t' || s[end-1] == '=' && scan.IsUpper(s[end-2])))
+		}
+	case tokenName:
+		x.token(i, "key or token")
+	case anyKey:
+		// Hashes and UUIDs are what other keys hold, so only an environment variable or a URL is believed about those.
+		value := x.run(i, opaque)
+		named := strings.HasSuffix(s[:start+len("KEY")], "_KEY") || scan.At(s, start-1) == '?'
+		if named || len(value) >= 24 && word.Skip(value, 0) == len(value) && mixesCases(value) {
+			x.token(i, "key or token")
+		}
+	case harmless:
+	}
+}
+
+func mixesCases(value string) bool {
+	return strings.ContainsAny(value, "0123456789") && value != strings.ToLower(value) && value != strings.ToUpper(value)
+}
+
+var tokenText = scan.Alnum("_-.+/=~%")
+
+// token marks a value that looks random.
+func (x *search) token(i int, kind string) {
+	value := strings.TrimRight(x.run(i, tokenText), ".")
+	next := scan.At(x.s, i+len(value))
+	if len(value) < minToken || next == '(' || next == '[' || strings.HasPrefix(x.s[i+len(value):], "...") {
+		return
+	}
+	isAddress := len(value) == 42 && strings.HasPrefix(value, "0x") // of a coin's contract, which is also called a token
+	if !isAddress && !isWords(value) && !isPlaceholder(value) && !isCode(value) {
+		x.markRun(i, i+1, tokenText, kind)
+	}
+}
+
+// isCode recognises an expression such as cfg.db.pass2, or a file's name.
+func isCode(value string) bool {
+	first, _, dotted := strings.Cut(value, ".")
+	return (dotted || strings.Contains(value, "_")) && opaque.Skip(value, 0) == len(value) && !scan.IsDigit(value[0]) &&
+		isWords(first) && isWords(strings.Map(withoutDigits, value))
+}
+
+func withoutDigits(r rune) rune {
+	if '0' <= r && r <= '9' {
+		return -1
+	}
+	return r
+}
+
+func (x *search) quotedPassword(i int, closer string) {
+	text := x.s[i:min(len(x.s), i+sample)]
+	n := 0
+	for n < len(text) && text[n] != '\n' && !strings.HasPrefix(text[n:], closer) {
+		if text[n] == '\\' && x.s[i-2] != '\\' {
+			n++
+		}
+		n++
+	}
+	value := strings.TrimSuffix(text[:min(n, len(text))], `\`)
+	if len(value) < minPassword || isPlaceholder(value) {
+		return
+	}
+	// With spaces or Chinese it is a message, or the code between two strings, unless it is a passphrase.
+	if strings.ContainsFunc(value, func(r rune) bool { return r == ' ' || r >= 0x2E80 }) && !isPassphrase(value) {
+		return
+	}
+	if n >= sample {
+		x.markRun(i, i+len(value), bare, "password")
+	} else {
+		x.mark(i, i+len(value), "password")
+	}
+}
+
+var phraseText = scan.Alnum(" -!")
+
+func isPassphrase(value string) bool {
+	if value[0] == ' ' || phraseText.Skip(value, 0) < len(value) {
+		return false
+	}
+	for word := range strings.FieldsSeq(strings.ToLower(value)) {
+		if isStock(word) || scan.Listed(" is must be not a an of to please should characters incorrect ", word) {
+			return false
+		}
+	}
+	return strings.Count(value, " ") >= 2
+}
+
+// barePassword marks a value without quotes. Unless it is known to be literal, it must not read as a word or as code.
+func (x *search) barePassword(i int, literal bool) {
+	value := x.run(i, bare)
+	if literal && x.s[i-1] == '\t' {
+		value = x.run(i, userinfo)
+	}
+	long := len(value) == sample
+	// In a query, & starts the next parameter.
+	if amp := strings.IndexByte(value, '&'); amp >= 0 && scan.At(value, nameText.Skip(value, amp+1)) == '=' {
+		value, long = value[:amp], false
+	}
+	next := scan.At(x.s, i+len(value))
+	if value = strings.TrimRight(value, ".:?"); len(value) < minPassword || next == '(' || next == '[' || isPlaceholder(value) {
+		return
+	}
+	if literal && (next == 0 || next == '\n' || next == '\r') {
+		literal = !strings.Contains(value, ".") || !isCode(value)
+	} else {
+		literal = false
+	}
+	trimmed := strings.Trim(value, "*!&")
+	readsAsWords := nameText.Skip(trimmed, 0) == len(trimmed) && !strings.ContainsAny(value, "0123456789") && isWords(value)
+	if !literal && (readsAsWords || isCode(value) || strings.Contains(value, "://") || strings.Contains(value, "::")) {
+		return
+	}
+	if long {
+		x.markRun(i, i+len(value), bare, "password")
+	} else {
+		x.mark(i, i+len(value), "password")
+	}
+}
