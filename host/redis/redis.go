@@ -1,0 +1,153 @@
+// Package redis lets a policy keep its counters and approvals in Redis, so that replicas share them.
+// Importing it is all that an application does:
+//
+//	import _ "github.com/guardrail/guardrail/host/redis"
+package redis
+
+import (
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/guardrail/guardrail/internal/optin"
+	"github.com/guardrail/guardrail/internal/state"
+)
+
+func init() { optin.Redis = open }
+
+// patience bounds one operation, so that a dead server refuses requests instead of holding them.
+const patience = 3 * time.Second
+
+var (
+	//go:embed take.lua
+	takeSource string
+	//go:embed claim.lua
+	claimSource string
+	//go:embed resolve.lua
+	resolveSource string
+
+	take    = redis.NewScript(takeSource)
+	claim   = redis.NewScript(claimSource)
+	resolve = redis.NewScript(resolveSource)
+)
+
+// store implements state.Store. Under its prefix, v1 is the version of this layout:
+//
+//	counter:KEY       sorted set  event id, by the server's time in microseconds
+//	approval:BINDING  hash        id, status, json; expires with the approval
+//	approval-id:ID    string      the approval's binding
+//	pending           sorted set  the bindings that wait, by expiry in milliseconds
+//	tenant:DIGEST     sorted set  a tenant's unexpired bindings, likewise
+type store struct {
+	client *redis.Client
+	prefix string
+}
+
+func open(_ context.Context, url, prefix string) (state.Store, error) {
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		// The cause may quote the URL, and so its password.
+		return nil, errors.New(`"url" is not a valid Redis URL, such as redis://localhost:6379/0`)
+	}
+	options.ContextTimeoutEnabled = true
+	options.DialerRetries = 1
+	return &store{redis.NewClient(options), prefix + ":v1:"}, nil
+}
+
+// unavailable keeps the store's own deadline from reading as the caller's.
+func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the Redis store is unavailable: %s", err.Error())
+}
+
+func (s *store) Take(ctx context.Context, key, id string, limit int, window time.Duration) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	taken, err := take.Run(ctx, s.client, []string{s.prefix + "counter:" + key}, id, limit, window.Milliseconds()).Bool()
+	return taken, unavailable(err)
+}
+
+func (s *store) Release(ctx context.Context, key, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return unavailable(s.client.ZRem(ctx, s.prefix+"counter:"+key, id).Err())
+}
+
+func (s *store) Claim(ctx context.Context, binding string, candidate state.Approval) (found state.Approval, _ state.Status, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	encoded, err := json.Marshal(candidate)
+	if err != nil {
+		return found, "", err
+	}
+	keys := []string{
+		s.prefix + "approval:" + binding, s.prefix + "approval-id:" + candidate.ID, s.prefix + "pending",
+		fmt.Sprintf("%stenant:%x", s.prefix, sha256.Sum256([]byte(candidate.Tenant))),
+	}
+	// The server is given a lifetime rather than a time, so replicas' clocks need not agree with it.
+	lifetime := max(1, time.Until(candidate.Expires).Milliseconds())
+	reply, err := claim.Run(ctx, s.client, keys, binding, candidate.ID, encoded, lifetime, state.MaxApprovalsPerTenant).StringSlice()
+	if err != nil {
+		return found, "", unavailable(err)
+	}
+	if len(reply) != 2 {
+		return found, "", state.ErrTooManyApprovals
+	}
+	err = json.Unmarshal([]byte(reply[1]), &found)
+	return found, state.Status(reply[0]), err
+}
+
+func (s *store) Resolve(ctx context.Context, id string, status state.Status) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	binding, err := s.client.Get(ctx, s.prefix+"approval-id:"+id).Result()
+	if err == nil {
+		keys := []string{s.prefix + "approval:" + binding, s.prefix + "pending"}
+		err = resolve.Run(ctx, s.client, keys, binding, id, string(status)).Err()
+	}
+	if errors.Is(err, redis.Nil) {
+		return state.ErrNoApproval
+	}
+	return unavailable(err)
+}
+
+func (s *store) Pending(ctx context.Context) ([]state.Approval, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	bindings, err := s.client.ZRange(ctx, s.prefix+"pending", 0, -1).Result()
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	replies, err := s.client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, binding := range bindings {
+			pipe.HGetAll(ctx, s.prefix+"approval:"+binding)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	var pending []state.Approval
+	for _, reply := range replies {
+		if fields := reply.(*redis.MapStringStringCmd).Val(); fields["status"] == string(state.Pending) {
+			var approval state.Approval
+			if err := json.Unmarshal([]byte(fields["json"]), &approval); err != nil {
+				return nil, err
+			}
+			pending = append(pending, approval)
+		}
+	}
+	slices.SortFunc(pending, func(a, b state.Approval) int { return a.Expires.Compare(b.Expires) })
+	return pending, nil
+}
+
+func (s *store) Close() error { return s.client.Close() }
