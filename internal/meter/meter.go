@@ -42,6 +42,8 @@ type Module struct {
 	// Stateful means that restoring memory and Globals does not reset an instance:
 	// the code can change a table, drop a segment, or has a mutable reference or v128 global.
 	Stateful bool
+	// Imports holds the module and the name of each function that the guest itself imports.
+	Imports [][2]string
 }
 
 // Rewrite meters a WebAssembly 2.0 binary and drops its custom sections.
@@ -57,7 +59,7 @@ func Rewrite(wasm []byte) (Module, error) {
 	if r.err != nil {
 		return Module{}, r.err
 	}
-	return Module{Binary: m.out, Globals: m.globalNames, Stateful: m.stateful}, nil
+	return Module{Binary: m.out, Globals: m.globalNames, Stateful: m.stateful, Imports: m.importNames}, nil
 }
 
 const header = "\x00asm\x01\x00\x00\x00"

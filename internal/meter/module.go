@@ -36,6 +36,7 @@ type module struct {
 	overdraft                    float64 // estimated compile time beyond compileTimePerByte
 
 	globalNames []string
+	importNames [][2]string
 	stateful    bool
 }
 

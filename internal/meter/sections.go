@@ -75,6 +75,7 @@ func (m *module) importSection(r *reader, out []byte) []byte {
 			r.fail("imports the %s %q, but only functions can be imported", kindNames[kind], from+"."+name)
 		}
 		m.funcs = append(m.funcs, r.index("type", len(m.types)))
+		m.importNames = append(m.importNames, [2]string{from, name})
 	})
 	out = append(appendUnsigned(out, m.imports+1), r.since(start)...)
 	out = appendSized(appendSized(out, ImportModule), ImportName)
