@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
@@ -27,66 +26,48 @@ const (
 
 var entryName = regexp.MustCompile(`^module-[0-9a-f]{64}`)
 
-// compileCached never fails for the cache's sake: a missing, damaged or unsafe cache only costs time.
-func compileCached(ctx context.Context, wasm []byte, dir string) (*Module, error) {
-	entry := ""
-	if dir != "" && os.MkdirAll(dir, 0o700) == nil && isPrivate(dir) {
-		digest := sha256.New()
-		digest.Write([]byte(meter.Version))
-		digest.Write(wasm)
-		entry = filepath.Join(dir, fmt.Sprintf("module-%x", digest.Sum(nil)))
-		if m, err := openEntry(ctx, entry); err == nil || ctx.Err() != nil {
-			return m, err
-		}
+func entryFor(dir, engine string, wasm []byte) string {
+	if dir == "" || os.MkdirAll(dir, 0o700) != nil || !isPrivate(dir) {
+		return ""
 	}
-	metered, err := meter.Rewrite(wasm)
-	if err != nil {
-		return nil, err
-	}
-	if entry != "" {
-		if m, err := addEntry(ctx, entry, metered); err == nil {
-			return m, nil
-		}
-	}
-	return compile(ctx, metered, "")
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%s %s\n", engine, meter.Version)
+	digest.Write(wasm)
+	return filepath.Join(dir, fmt.Sprintf("module-%x", digest.Sum(nil)))
 }
 
-func openEntry(ctx context.Context, entry string) (*Module, error) {
+func openEntry(entry string) (metered meter.Module, err error) {
 	want, err := os.ReadFile(filepath.Join(entry, sumFile))
 	if err != nil {
-		return nil, err
+		return metered, err
 	}
 	if got, err := checksum(entry, entry); err != nil || got != string(want) {
-		return nil, errors.New("damaged cache entry")
+		return metered, errors.New("damaged cache entry")
 	}
 	f, err := os.Open(filepath.Join(entry, meteredFile))
 	if err != nil {
-		return nil, err
+		return metered, err
 	}
 	defer f.Close()
-	var metered meter.Module
-	if err := gob.NewDecoder(f).Decode(&metered); err != nil {
-		return nil, err
-	}
 	_ = os.Chtimes(entry, time.Time{}, time.Now())
-	return compile(ctx, metered, entry)
+	err = gob.NewDecoder(f).Decode(&metered)
+	return metered, err
 }
 
-// addEntry builds the entry beside its place and renames it, so no process sees half of one.
-func addEntry(ctx context.Context, entry string, metered meter.Module) (*Module, error) {
+// addEntry has compile fill a folder beside the entry and then renames it, so no process sees half of one.
+func addEntry(entry string, metered meter.Module, compile func(codeDir string) error) error {
 	draft, err := os.MkdirTemp(filepath.Dir(entry), filepath.Base(entry)+".")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(draft)
-	m, err := compile(ctx, metered, draft)
-	if err != nil {
-		return nil, err
+	if err := compile(draft); err != nil {
+		return err
 	}
 	if seal(draft, entry, metered) == nil && os.RemoveAll(entry) == nil && os.Rename(draft, entry) == nil {
 		prune(filepath.Dir(entry))
 	}
-	return m, nil
+	return nil
 }
 
 func seal(draft, entry string, metered meter.Module) error {

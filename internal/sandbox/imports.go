@@ -6,11 +6,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
@@ -34,7 +32,7 @@ type guest struct {
 // Call checks the deadline first: an import can cost far more than the fuel that the call to it burns.
 func (f hostFunction) Call(ctx context.Context, module api.Module, stack []uint64) {
 	inst := ctx.Value(instanceKey{}).(*instance)
-	inst.must(inst.call.Expired())
+	inst.Must(inst.Call.Expired())
 	f.run(guest{inst, module}, stack)
 }
 
@@ -52,7 +50,7 @@ func hostFunctions(module string) map[string]hostFunction {
 	case abi.ModelModule:
 		return map[string]hostFunction{"call": i32s(4, 0, guest.model)}
 	case meter.ImportModule:
-		return map[string]hostFunction{meter.ImportName: i32s(1, 0, guest.tick)}
+		return map[string]hostFunction{meter.ImportName: i32s(1, 0, func(g guest, s []uint64) { g.Tick(s[0]) })}
 	case wasi_snapshot_preview1.ModuleName:
 		return wasi()
 	}
@@ -67,15 +65,15 @@ var core = map[string]hostFunction{
 	"compile": i32s(3, 1, guest.compile),
 	"find":    i32s(6, 1, guest.find),
 	"fold":    i32s(4, 1, guest.fold),
-	"block":   i32s(2, 0, func(g guest, s []uint64) { g.call.Block(g.bytes(s[0], s[1])) }),
-	"ask":     i32s(2, 0, func(g guest, s []uint64) { g.call.Ask(g.bytes(s[0], s[1])) }),
-	"fail":    i32s(2, 0, func(g guest, s []uint64) { g.must(g.call.Fail(g.bytes(s[0], s[1]))) }),
-	"log":     i32s(2, 0, func(g guest, s []uint64) { g.call.LogLine(g.bytes(s[0], s[1])) }),
+	"block":   i32s(2, 0, func(g guest, s []uint64) { g.Call.Block(g.bytes(s[0], s[1])) }),
+	"ask":     i32s(2, 0, func(g guest, s []uint64) { g.Call.Ask(g.bytes(s[0], s[1])) }),
+	"fail":    i32s(2, 0, func(g guest, s []uint64) { g.Must(g.Call.Fail(g.bytes(s[0], s[1]))) }),
+	"log":     i32s(2, 0, func(g guest, s []uint64) { g.Call.LogLine(g.bytes(s[0], s[1])) }),
 	"span": i32s(4, 0, func(g guest, s []uint64) {
-		g.must(g.call.Span(signed(s[0]), signed(s[1]), g.bytes(s[2], s[3])))
+		g.Must(g.Call.Span(signed(s[0]), signed(s[1]), g.bytes(s[2], s[3])))
 	}),
 	"detail": i32s(4, 0, func(g guest, s []uint64) {
-		g.must(g.call.Detail(g.bytes(s[0], s[1]), g.bytes(s[2], s[3])))
+		g.Must(g.Call.Detail(g.bytes(s[0], s[1]), g.bytes(s[2], s[3])))
 	}),
 }
 
@@ -90,7 +88,7 @@ func (g guest) bytes(pointer, length uint64) []byte {
 	}
 	view, ok := g.Memory().Read(uint32(pointer), uint32(length))
 	if !ok {
-		g.must(errOutOfBounds)
+		g.Must(errOutOfBounds)
 	}
 	return view
 }
@@ -100,7 +98,7 @@ const maxCopied = 4 * abi.MaxRequestBytes
 
 func (g guest) bounded(pointer, length uint64) []byte {
 	if uint32(length) > maxCopied {
-		g.must(fmt.Errorf("passed the host more than %d MiB at once", maxCopied>>20))
+		g.Must(fmt.Errorf("passed the host more than %d MiB at once", maxCopied>>20))
 	}
 	return g.bytes(pointer, length)
 }
@@ -108,8 +106,8 @@ func (g guest) bounded(pointer, length uint64) []byte {
 func (g guest) string(pointer, length uint64) string { return string(g.bounded(pointer, length)) }
 
 func (g guest) value(s []uint64) []byte {
-	value, err := g.call.Read(g.string(s[0], s[1]))
-	g.must(err)
+	value, err := g.Call.Read(g.string(s[0], s[1]))
+	g.Must(err)
 	return value
 }
 
@@ -127,27 +125,27 @@ func (g guest) read(s []uint64) {
 	case value == nil:
 		s[0] = api.EncodeI32(-1)
 	case len(value) > len(buf):
-		g.must(fmt.Errorf("read a value of %d bytes into a buffer of %d", len(value), len(buf)))
+		g.Must(fmt.Errorf("read a value of %d bytes into a buffer of %d", len(value), len(buf)))
 	default:
 		s[0] = uint64(copy(buf, value))
 	}
 }
 
 func (g guest) kind(s []uint64) {
-	v, err := g.call.Lookup(g.string(s[0], s[1]))
-	g.must(err)
+	v, err := g.Call.Lookup(g.string(s[0], s[1]))
+	g.Must(err)
 	s[0] = uint64(v.Kind())
 }
 
 func (g guest) count(s []uint64) {
-	v, err := g.call.Lookup(g.string(s[0], s[1]))
-	g.must(err)
+	v, err := g.Call.Lookup(g.string(s[0], s[1]))
+	g.Must(err)
 	s[0] = api.EncodeI32(int32(v.Count()))
 }
 
 func (g guest) compile(s []uint64) {
-	handle, err := g.call.Compile(&g.patterns, g.string(s[0], s[1]), abi.Syntax(signed(s[2])))
-	g.must(err)
+	handle, err := g.Call.Compile(&g.patterns, g.string(s[0], s[1]), abi.Syntax(signed(s[2])))
+	g.Must(err)
 	s[0] = uint64(handle)
 }
 
@@ -159,11 +157,11 @@ func (g guest) find(s []uint64) {
 	}
 	skip, limit := signed(s[3]), signed(s[5])
 	if skip < 0 || limit < 1 || limit > maxCopied {
-		g.must(errors.New("find needs a skip of zero or more, and room for at least one match"))
+		g.Must(errors.New("find needs a skip of zero or more, and room for at least one match"))
 	}
 	out := g.bytes(s[4], uint64(limit)*pair)
-	found, err := g.call.Find(g.patterns, signed(s[0]), text, skip, limit)
-	g.must(err)
+	found, err := g.Call.Find(g.patterns, signed(s[0]), text, skip, limit)
+	g.Must(err)
 	for i, r := range found {
 		binary.LittleEndian.PutUint32(out[i*pair:], uint32(r.Start))
 		binary.LittleEndian.PutUint32(out[i*pair+4:], uint32(r.End))
@@ -180,29 +178,13 @@ func (g guest) fold(s []uint64) {
 }
 
 func (g guest) take(s []uint64) {
-	taken, err := g.call.Take(g.string(s[0], s[1]), signed(s[2]), time.Duration(uint32(s[3]))*time.Millisecond)
-	g.must(err)
+	taken, err := g.Call.Take(g.string(s[0], s[1]), signed(s[2]), time.Duration(uint32(s[3]))*time.Millisecond)
+	g.Must(err)
 	if s[0] = 0; taken {
 		s[0] = 1
 	}
 }
 
 func (g guest) model(s []uint64) {
-	g.must(g.call.Model(g.string(s[0], s[1]), bytes.Clone(g.bounded(s[2], s[3]))))
-}
-
-// politeAfter is how long a guard runs before it lets other goroutines go first at each tick.
-// Otherwise a few spinning guards would hold up the others until those time out too.
-const politeAfter = 2 * time.Millisecond
-
-func (g guest) tick(s []uint64) {
-	switch signed(s[0]) {
-	case meter.TooDeep:
-		g.must(errors.New("recursed too deeply"))
-	case meter.GrowFailed:
-		g.must(fmt.Errorf("ran out of memory; its limit is %s", humanize.IBytes(g.memory.limit)))
-	}
-	if g.call.Elapsed() > politeAfter {
-		runtime.Gosched()
-	}
+	g.Must(g.Call.Model(g.string(s[0], s[1]), bytes.Clone(g.bounded(s[2], s[3]))))
 }

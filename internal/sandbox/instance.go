@@ -6,54 +6,48 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/guardrail/guardrail/internal/call"
 )
 
 // An instance is one copy of a guard's state. It serves one call at a time.
 type instance struct {
+	Cell
 	ctx      context.Context
 	module   api.Module
 	check    api.Function
 	globals  []api.MutableGlobal
-	memory   memory
+	memory   *memory
 	patterns call.Patterns
 	stack    [1]uint64
-
-	call *call.Call
-	// fault is why the host stopped the guest. The outcome rests on this, which no guest can imitate.
-	fault error
-	used  bool
+	used     bool
 }
 
 type instanceKey struct{}
 
 // instantiate runs the module's start function, if it has one, as part of c.
-func (m *Module) instantiate(c *call.Call, limit uint64) (_ *instance, err error) {
+func (m *Module) instantiate(c *call.Call, limit uint64) (*instance, error) {
 	if least := uint64(m.compiled.ExportedMemories()["memory"].Min()) * wasmPage; least > limit {
 		return nil, fmt.Errorf("needs %s of memory to start, but its limit is %s", humanize.IBytes(least), humanize.IBytes(limit))
 	}
-	inst := &instance{call: c, memory: memory{limit: limit}}
+	inst := &instance{Cell: Cell{Call: c, Limit: limit}}
 	inst.ctx = context.WithValue(context.Background(), instanceKey{}, inst)
-	defer func() {
-		// The allocator panics when the system has no address space left.
-		if r := recover(); r != nil {
-			err = fmt.Errorf("could not be started: %v", r)
+	err := inst.Instantiate(inst.ctx, func(ctx context.Context, config wazero.ModuleConfig) error {
+		module, err := m.runtime.InstantiateModule(ctx, m.compiled, config)
+		if err == nil {
+			inst.module = module
 		}
-		if err != nil {
-			inst.close()
-		}
-	}()
-	ctx := experimental.WithMemoryAllocator(inst.ctx, &inst.memory)
-	if inst.module, err = m.runtime.InstantiateModule(ctx, m.compiled, system{inst}.config()); err != nil {
-		inst.module = nil
-		return nil, inst.outcome(err)
+		return err
+	})
+	if err != nil {
+		inst.close()
+		return nil, err
 	}
+	inst.memory = inst.memories[0]
 	inst.check = inst.module.ExportedFunction("check")
 	for _, name := range m.globals {
 		inst.globals = append(inst.globals, inst.module.ExportedGlobal(name).(api.MutableGlobal))
@@ -65,36 +59,17 @@ func (inst *instance) close() {
 	if inst.module != nil {
 		_ = inst.module.Close(inst.ctx)
 	}
-	inst.memory.Free()
-}
-
-// must stops the guest if err is not nil.
-func (inst *instance) must(err error) {
-	if err != nil {
-		inst.fault = err
-		panic(err)
-	}
-}
-
-func (inst *instance) outcome(err error) error {
-	switch {
-	case inst.fault != nil:
-		return inst.fault
-	case err != nil:
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		return errors.New("trapped: " + strings.Replace(cause, "wasm error: ", "", 1))
-	}
-	return inst.call.Expired()
+	inst.Free()
 }
 
 // invoke calls an export, and records a truthy result as a block.
 func (inst *instance) invoke(f api.Function) error {
 	inst.stack[0] = 0
-	if err := inst.outcome(f.CallWithStack(inst.ctx, inst.stack[:])); err != nil {
+	if err := inst.Outcome(f.CallWithStack(inst.ctx, inst.stack[:])); err != nil {
 		return err
 	}
 	if uint32(inst.stack[0]) != 0 {
-		inst.call.Truthy()
+		inst.Call.Truthy()
 	}
 	return nil
 }
@@ -107,8 +82,8 @@ func (inst *instance) configure() error {
 			}
 		}
 	}
-	if inst.call.Blocked {
-		return errors.New(cmp.Or(inst.call.Reason, "configure refused the config"))
+	if inst.Call.Blocked {
+		return errors.New(cmp.Or(inst.Call.Reason, "configure refused the config"))
 	}
 	return nil
 }

@@ -13,17 +13,16 @@ const wasmPage = 64 << 10
 
 // memory is an instance's linear memory. It reserves address space up to the limit, so growing never copies.
 type memory struct {
-	limit uint64
+	cell  *Cell
 	space experimental.LinearMemory
 	data  []byte
 	// shrinkTo, if not nil, is the answer to the next Reallocate.
 	shrinkTo []byte
 }
 
-// Allocate implements experimental.MemoryAllocator.
-func (m *memory) Allocate(capacity, maximum uint64) experimental.LinearMemory {
-	m.limit = min(m.limit, maximum)
-	m.space = allocator.NewNonMoving().Allocate(capacity, max(m.limit, wasmPage))
+func (c *Cell) allocate(capacity, maximum uint64) experimental.LinearMemory {
+	m := &memory{cell: c, space: allocator.NewNonMoving().Allocate(capacity, max(min(c.Limit, maximum), wasmPage))}
+	c.memories = append(c.memories, m)
 	return m
 }
 
@@ -33,7 +32,8 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.data, m.shrinkTo = m.shrinkTo, nil
 		return m.data
 	}
-	if size > m.limit {
+	if size > m.cell.Limit {
+		m.cell.fault = m.cell.OutOfMemory()
 		return nil
 	}
 	grown := m.space.Reallocate(size)

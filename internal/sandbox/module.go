@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/meter"
@@ -21,15 +19,21 @@ import (
 type Module struct {
 	// Each module has a runtime of its own, so there is no other guest for it to import.
 	runtime  wazero.Runtime
-	cache    wazero.CompilationCache
 	compiled wazero.CompiledModule
 	globals  []string
 	stateful bool
+	free     func()
 }
 
 // Compile meters and compiles wasm, and checks it against the ABI. An empty cacheDir turns the cache off.
-func Compile(ctx context.Context, wasm []byte, cacheDir string) (*Module, error) {
-	m, err := compileCached(ctx, wasm, cacheDir)
+func Compile(ctx context.Context, wasm []byte, cacheDir string) (_ *Module, err error) {
+	m := &Module{}
+	m.free, err = Build(ctx, "guardrail", wasm, cacheDir, func(ctx context.Context, metered meter.Module, config wazero.RuntimeConfig) (api.Closer, error) {
+		m.runtime, m.globals, m.stateful = wazero.NewRuntimeWithConfig(ctx, config), metered.Globals, metered.Stateful
+		var err error
+		m.compiled, err = m.runtime.CompileModule(ctx, metered.Binary)
+		return m.runtime, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -40,41 +44,8 @@ func Compile(ctx context.Context, wasm []byte, cacheDir string) (*Module, error)
 	return m, nil
 }
 
-func compile(ctx context.Context, metered meter.Module, codeDir string) (_ *Module, err error) {
-	m := &Module{globals: metered.Globals, stateful: metered.Stateful}
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
-	if codeDir != "" {
-		if m.cache, err = wazero.NewCompilationCacheWithDir(codeDir); err != nil {
-			return nil, err
-		}
-		config = config.WithCompilationCache(m.cache)
-	}
-	m.runtime = wazero.NewRuntimeWithConfig(ctx, config)
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("the WebAssembly compiler failed on it: %v", r)
-		}
-		if err != nil {
-			m.Close()
-		}
-	}()
-	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
-	if m.compiled, err = m.runtime.CompileModule(ctx, metered.Binary); err != nil {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		return nil, fmt.Errorf("invalid WebAssembly: %w", err)
-	}
-	return m, nil
-}
-
 // Close frees the module's code. Its pools must be closed first.
-func (m *Module) Close() {
-	_ = m.runtime.Close(context.Background())
-	if m.cache != nil {
-		_ = m.cache.Close(context.Background())
-	}
-}
+func (m *Module) Close() { m.free() }
 
 // Imports reports whether the module imports anything from the named import module.
 func (m *Module) Imports(module string) bool {
@@ -93,7 +64,7 @@ func (m *Module) link(ctx context.Context) error {
 		module, name, _ := imported.Import()
 		f, ok := hostFunctions(module)[name]
 		if !ok {
-			return unknownImport(module, name)
+			return UnknownImport(module, name)
 		}
 		if got, want := signature(imported.ParamTypes(), imported.ResultTypes()), signature(f.params, f.results); got != want {
 			return fmt.Errorf("imports %s.%s as %s, but its signature is %s; see abi/SPEC.md", module, name, got, want)
@@ -114,7 +85,8 @@ func (m *Module) link(ctx context.Context) error {
 	return nil
 }
 
-func unknownImport(module, name string) error {
+// UnknownImport returns the error for an import that a guard cannot have.
+func UnknownImport(module, name string) error {
 	hint := "see abi/SPEC.md"
 	switch {
 	case strings.HasPrefix(module, "extism:"):

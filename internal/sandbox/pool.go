@@ -41,7 +41,7 @@ func (m *Module) NewPool(c *call.Call, limits Limits) (*Pool, error) {
 	if err != nil {
 		return nil, m.explain(err, c)
 	}
-	p.configured, inst.call = inst.snapshot(), nil
+	p.configured, inst.Call = inst.snapshot(), nil
 	p.idle = append(p.idle, inst)
 	return p, nil
 }
@@ -84,14 +84,14 @@ func (p *Pool) run(c *call.Call) error {
 	if err != nil {
 		return err
 	}
-	inst.call, inst.used = c, true
+	inst.Call, inst.used = c, true
 	c.Start()
 	if err := inst.invoke(inst.check); err != nil {
 		// A trap can leave the guest's heap half-written, so the instance is never reused.
 		inst.close()
 		return err
 	}
-	inst.call = nil
+	inst.Call = nil
 	if !p.keep(inst) {
 		inst.close()
 	}

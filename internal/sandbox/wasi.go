@@ -2,11 +2,8 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
-	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -35,9 +32,7 @@ var wasi = sync.OnceValue(func() map[string]hostFunction {
 	for name, definition := range compiled.ExportedFunctions() {
 		run := func(_ guest, stack []uint64) { stack[0] = errnoBadFile }
 		if name == "proc_exit" {
-			run = func(g guest, stack []uint64) {
-				g.must(fmt.Errorf("exited with status %d instead of returning", signed(stack[0])))
-			}
+			run = func(g guest, stack []uint64) { g.Exit(stack[0]) }
 		} else if slices.Contains(served, name) {
 			original := definition.GoFunction().(api.GoModuleFunction)
 			run = func(g guest, stack []uint64) { original.Call(g.ctx, g.Module, stack) }
@@ -46,34 +41,3 @@ var wasi = sync.OnceValue(func() map[string]hostFunction {
 	}
 	return functions
 })
-
-// system is the world that WASI shows an instance.
-type system struct{ *instance }
-
-func (s system) config() wazero.ModuleConfig {
-	return wazero.NewModuleConfig().WithName("").WithStartFunctions().
-		WithSysWalltime().WithSysNanotime().WithNanosleep(s.sleep).
-		WithRandSource(s).WithStdout(s).WithStderr(s)
-}
-
-// Write takes standard output and standard error into the call's log.
-func (s system) Write(p []byte) (int, error) {
-	s.must(s.call.Expired())
-	return s.call.Write(p)
-}
-
-// Read gives random bytes, a few at a time.
-func (s system) Read(p []byte) (int, error) {
-	s.must(s.call.Expired())
-	return rand.Read(p[:min(len(p), 64<<10)])
-}
-
-func (s system) sleep(nanoseconds int64) {
-	timer := time.NewTimer(min(time.Duration(nanoseconds), s.call.Remaining()))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-s.call.Context.Done():
-	}
-	s.must(s.call.Expired())
-}
