@@ -231,3 +231,19 @@ func derived(raw []byte) Value {
 	}
 	return v
 }
+
+// Expanded returns the request for a guard that cannot read by path: with "text", and with
+// the context and the tool as Lookup gives them.
+func (r *Request) Expanded(scope Scope) ([]byte, error) {
+	whole := r.root
+	for _, key := range []string{"context", "tool"} {
+		v, err := r.Lookup("/" + key)
+		if err != nil {
+			return nil, err
+		}
+		if v.isSet() {
+			whole = derived(whole.with(key, v.JSON()))
+		}
+	}
+	return whole.with("text", AppendQuote(nil, r.Text(scope).String)), nil
+}

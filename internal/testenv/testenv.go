@@ -44,7 +44,7 @@ func Wat(t testing.TB, source string) []byte {
 	out := filepath.Join(t.TempDir(), "guard.wasm")
 	cmd := exec.Command(Need(t, "wat2wasm"), "-", "-o", out)
 	cmd.Stdin = strings.NewReader(source)
-	return built(t, cmd, out)
+	return Built(t, cmd, out)
 }
 
 // GoGuard builds the guard in a package, named as for go build.
@@ -53,10 +53,11 @@ func GoGuard(t testing.TB, pkg string) []byte {
 	out := filepath.Join(t.TempDir(), "guard.wasm")
 	cmd := exec.Command("go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", out, pkg)
 	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
-	return built(t, cmd, out)
+	return Built(t, cmd, out)
 }
 
-func built(t testing.TB, cmd *exec.Cmd, out string) []byte {
+// Built runs a compiler and returns the file out.
+func Built(t testing.TB, cmd *exec.Cmd, out string) []byte {
 	t.Helper()
 	if said, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", cmd, err, said)
