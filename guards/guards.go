@@ -27,7 +27,9 @@ type Manifest struct {
 	// Stages is nil for a guard that works at all of them.
 	Stages []abi.Stage `json:"stages,omitempty"`
 	Grant  []string    `json:"grant,omitempty"`
-	Keys   []Key       `json:"config" toml:"key"`
+	// History is true for a guard that judges a request by the transcript or the usage before it.
+	History bool  `json:"history,omitempty"`
+	Keys    []Key `json:"config" toml:"key"`
 }
 
 // Key describes a config key. The host checks a config against these before the guard sees it.

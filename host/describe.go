@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -36,6 +37,8 @@ type GuardInfo struct {
 	Grant       []string       `json:"grant,omitempty"`
 	Background  bool           `json:"background,omitempty"`
 	PassOnError bool           `json:"pass_on_error,omitempty"`
+	// Config is left out of the JSON, since it may list the very words that must not leak.
+	Config json.RawMessage `json:"-"`
 	// Reach is above zero for a guard whose findings are local: see "reach" in abi/SPEC.md.
 	Reach int `json:"reach,omitempty"`
 }
@@ -57,7 +60,7 @@ func (l *loaded) describe() Policy {
 			info := GuardInfo{
 				Stage: stage, Name: g.Name, Guard: g.Guard.Guard, File: g.File, Action: g.Action,
 				Tools: slices.Clone(g.Tools), When: maps.Clone(g.When), Grant: slices.Clone(g.Grant),
-				Background: g.Background, PassOnError: g.FailOpen, Reach: g.reach,
+				Background: g.Background, PassOnError: g.FailOpen, Reach: g.reach, Config: slices.Clone(g.Config),
 			}
 			if g.Action == policy.Redact {
 				info.Mask = g.Mask

@@ -15,6 +15,8 @@ import (
 
 	"github.com/guardrail/guardrail"
 	"github.com/guardrail/guardrail/host"
+	_ "github.com/guardrail/guardrail/host/extism" // engine = "extism"
+	_ "github.com/guardrail/guardrail/host/redis"  // [store]
 )
 
 // An exitStatus ends a command that has already said why.
