@@ -1,0 +1,172 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+)
+
+// maxReplyBytes bounds what is held of one reply. It leaves room for log probabilities beside the text.
+const maxReplyBytes = 2 * abi.MaxRequestBytes
+
+var (
+	errReplySize = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+	errSilent    = errors.New("nothing came within upstream_timeout")
+)
+
+// Upstream is the server that the proxy stands before.
+type Upstream struct {
+	URL *url.URL
+	// Key, if set, takes the place of the caller's.
+	Key string
+	// Timeout bounds each wait for the upstream: for its reply to begin, and for the next piece of it.
+	Timeout   time.Duration
+	Transport http.RoundTripper
+}
+
+// ParseURL reads an upstream's base URL. Its error does not quote the URL, which may hold a secret.
+func ParseURL(base string) (*url.URL, error) {
+	u, err := url.Parse(base)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
+		return nil, errors.New("the upstream must be a base URL without a password or a query, such as https://api.openai.com/v1")
+	}
+	if u.Path = strings.TrimRight(u.Path, "/"); u.Path == "" || strings.HasSuffix(u.Path, "/chat/completions") {
+		return nil, errors.New("the upstream must be the base URL that a client would be given, which usually ends in /v1")
+	}
+	return u, nil
+}
+
+// NewTransport keeps enough idle connections for a busy proxy. The default of two would dial for most requests.
+func NewTransport() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConns, t.MaxIdleConnsPerHost = 1024, 1024
+	return t
+}
+
+// Models passes on a request for the list of models, or for one of them. It carries no text.
+func (u *Upstream) Models(w http.ResponseWriter, r *http.Request, id string) {
+	if strings.Contains(id, "..") || strings.ContainsAny(id, `\%`) {
+		Invalid(errors.New("that is not a model's id")).Write(w)
+		return
+	}
+	res, refusal := u.call(r, strings.TrimSuffix("/models/"+id, "/"), nil) //nolint:bodyclose // The linter expects an error beside a response.
+	if refusal != nil {
+		refusal.Write(w)
+		return
+	}
+	defer res.Body.Close()
+	passOn(w, res)
+}
+
+func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Response, *Refusal) {
+	ctx, cancel := context.WithCancelCause(r.Context())
+	watched := &watchedBody{ctx: ctx, cancel: cancel, timeout: u.Timeout, timer: time.AfterFunc(u.Timeout, func() { cancel(errSilent) })}
+	target := *u.URL
+	target.Path, target.RawPath, target.RawQuery = target.Path+path, "", r.URL.RawQuery
+	out := (&http.Request{Method: r.Method, URL: &target, Header: make(http.Header, len(r.Header)+1)}).WithContext(ctx)
+	copyHeader(out.Header, r.Header)
+	if u.Key != "" {
+		out.Header.Set("Authorization", "Bearer "+u.Key)
+	}
+	if body != nil {
+		// Under any other type the upstream could read the same bytes as a form, or in another character set.
+		out.Header.Set("Content-Type", "application/json")
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		out.Body, _ = out.GetBody()
+		out.ContentLength = int64(len(body))
+	}
+	res, err := u.Transport.RoundTrip(out)
+	if err != nil {
+		defer watched.stop()
+		return nil, upstreamFailure(r.Context(), "the upstream did not answer", watched.explain(err))
+	}
+	watched.body, res.Body = res.Body, watched
+	if res.StatusCode/100 == 3 && res.StatusCode != http.StatusNotModified {
+		_ = watched.Close()
+		// The client would follow it, with its text unmasked and past the output guards.
+		return nil, badUpstream("the upstream answered with a redirect; give guardrail the final URL")
+	}
+	return res, nil
+}
+
+func upstreamFailure(ctx context.Context, what string, err error) *Refusal {
+	r := badUpstream("%s: %v", what, err)
+	if errors.Is(err, errSilent) && ctx.Err() == nil {
+		r.Status = http.StatusGatewayTimeout
+	}
+	return r
+}
+
+// A watchedBody ends the call if the upstream falls silent. Time spent between reads is not the upstream's.
+type watchedBody struct {
+	body    io.ReadCloser
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer
+	timeout time.Duration
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.timer.Reset(b.timeout)
+	n, err := b.body.Read(p)
+	b.timer.Stop()
+	return n, b.explain(err)
+}
+
+func (b *watchedBody) explain(err error) error {
+	if err != nil && errors.Is(context.Cause(b.ctx), errSilent) {
+		return errSilent
+	}
+	return err
+}
+
+func (b *watchedBody) Close() error {
+	defer b.stop()
+	return b.body.Close()
+}
+
+func (b *watchedBody) stop() {
+	b.timer.Stop()
+	b.cancel(nil)
+}
+
+func passOn(w http.ResponseWriter, res *http.Response) {
+	copyHeader(w.Header(), res.Header)
+	if encoding := res.Header["Content-Encoding"]; encoding != nil {
+		w.Header()["Content-Encoding"] = encoding
+	}
+	w.WriteHeader(res.StatusCode)
+	if _, err := io.Copy(w, res.Body); err != nil {
+		// Ending normally would pass half a body off as a whole one.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// unforwarded headers describe one connection, or bytes that the proxy may change.
+// Without the caller's Accept-Encoding, the transport asks for gzip and undoes it.
+var unforwarded = map[string]bool{
+	"Connection": true, "Keep-Alive": true, "Proxy-Connection": true, "Proxy-Authenticate": true, "Proxy-Authorization": true,
+	"Te": true, "Trailer": true, "Transfer-Encoding": true, "Upgrade": true, "Expect": true, "Alt-Svc": true, "Range": true,
+	"Accept-Encoding": true, "Content-Encoding": true, "Content-Length": true, "Content-Digest": true, "Content-Md5": true,
+}
+
+func copyHeader(to, from http.Header) {
+	for name, values := range from {
+		if !unforwarded[name] && !strings.HasPrefix(name, "Access-Control-") && !strings.HasPrefix(name, "Guardrail-") {
+			to[name] = values
+		}
+	}
+	for _, names := range from["Connection"] {
+		for name := range strings.SplitSeq(names, ",") {
+			to.Del(strings.TrimSpace(name))
+		}
+	}
+}

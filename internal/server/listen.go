@@ -1,0 +1,58 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	maxHeader     = 64 << 10
+	// spareConnections leaves room for idle connections, and for those that are about to get a 429.
+	spareConnections = 8192
+	// stopTimeout ends within the 30 seconds that Kubernetes allows by default.
+	stopTimeout = 25 * time.Second
+)
+
+// Listen opens the address from the Config or the policy.
+func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// Serve answers requests until ctx ends, and then lets those under way finish.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	settings := s.host.Policy().Server
+	server := &http.Server{
+		Handler: s, ReadHeaderTimeout: min(headerTimeout, settings.ClientTimeout), IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelError),
+	}
+	failed := make(chan error, 1)
+	go func() {
+		failed <- server.Serve(netutil.LimitListener(listener, settings.MaxConcurrent+spareConnections))
+	}()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.stopping.Store(true)
+	s.config.Log.Info("stopping", "requests", s.active.Load())
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		s.config.Log.Warn("cutting off requests that did not finish in time", "requests", s.active.Load())
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"embed"
+	"net/http"
+
+	"github.com/guardrail/guardrail/host"
+)
+
+//go:embed assets
+var assets embed.FS
+
+func asset(name string) func(*call) {
+	return func(c *call) {
+		c.Header().Set("Content-Security-Policy",
+			"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		c.Header().Set("Cache-Control", "no-cache")
+		http.ServeFileFS(c, c.r, assets, "assets/"+name)
+	}
+}
+
+// maxPlayground is small because the answer repeats the text for each guard that marks some of it.
+const maxPlayground = 256 << 10
+
+type shownRun struct {
+	Guard        string      `json:"guard"`
+	Effect       host.Effect `json:"effect"`
+	Reason       string      `json:"reason,omitempty"`
+	Microseconds int64       `json:"microseconds"`
+	// Text is what the guard saw, after the masks of those before it.
+	Text  string      `json:"text,omitempty"`
+	Spans []host.Span `json:"spans,omitempty"`
+}
+
+// playground is a real check whose answer also shows each guard's run.
+func (c *call) playground() {
+	if len(c.body) > maxPlayground {
+		c.refuse(tooLarge(maxPlayground))
+		return
+	}
+	runs := []shownRun{}
+	c.trace = func(run host.GuardRun) {
+		shown := shownRun{Guard: run.Guard, Effect: run.Effect, Reason: run.Reason, Microseconds: run.Duration.Microseconds()}
+		if run.Err != nil {
+			shown.Reason = run.Err.Error()
+		} else if len(run.Spans) > 0 {
+			shown.Text, shown.Spans = run.Text(), run.Spans
+		}
+		runs = append(runs, shown)
+	}
+	d := c.checkBody()
+	c.writeJSON(http.StatusOK, map[string]any{"decision": d, "runs": runs, "policy": c.Digest})
+}
