@@ -2,6 +2,7 @@ package cases_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -11,10 +12,13 @@ import (
 	"github.com/guardrail/guardrail/internal/hosttest"
 )
 
-// outcomes runs a file of cases against a guard that objects to two lines, and returns each one's place and failures.
+// outcomes runs a file of cases against a guard that objects to two lines, and returns each one's place, failures and notes.
 func outcomes(t *testing.T, keys, file string) (all []string) {
 	t.Helper()
 	twoLines := host.WithGuard("lines", func(_ context.Context, s host.Subject) (host.Result, error) {
+		if s.Text() == "break" {
+			return host.Result{}, errors.New("broke")
+		}
 		return host.Result{Block: s.Text() == "a\nb", Reason: "two lines"}, nil
 	})
 	h := hosttest.Load(t, "[[input]]\nguard = 'lines'\ntimeout = '1m'\n"+keys, nil, append(cases.Options(), twoLines)...)
@@ -24,7 +28,7 @@ func outcomes(t *testing.T, keys, file string) (all []string) {
 	}
 	for _, c := range read {
 		r := c.Run(t.Context(), h)
-		all = append(all, strings.Join(append([]string{r.Place()}, r.Failures...), " "))
+		all = append(all, strings.Join(slices.Concat([]string{r.Place()}, r.Failures, r.Notes), " "))
 	}
 	return all
 }
@@ -55,5 +59,12 @@ func TestGuardAndReasonMustMatchTheFinding(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", keys, got, want)
 		}
+	}
+}
+
+func TestAPassThatIsOwedToAFailedGuardSaysSo(t *testing.T) {
+	got := outcomes(t, "on_error = 'pass'", "[[case]]\ntext = 'break'\nwant = 'pass'")
+	if want := []string{"f:1 guard lines failed, and the request went on: broke"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -1,11 +1,8 @@
 package cases
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -20,32 +17,41 @@ type Result struct {
 	Case
 	OK bool `json:"ok"`
 	// Failures says how the decision differs from what the case wants.
-	Failures []string      `json:"failures,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+	// Notes names the guards that failed without stopping the request, since a pass then proves less.
+	Notes    []string      `json:"notes,omitempty"`
 	Decision host.Decision `json:"decision"`
+
+	found []finding
 }
 
 // A finding is a guard's objection, whether or not it stopped the request.
 type finding struct{ guard, reason string }
 
-type findingsKey struct{}
+type resultKey struct{}
 
 // Options returns what a host needs to run cases.
 func Options() []host.Option {
 	return []host.Option{host.WithMemoryStore(), host.WithObserver(func(ctx context.Context, run host.GuardRun) {
-		if found, ok := ctx.Value(findingsKey{}).(*[]finding); ok && run.Err == nil && run.Effect != host.EffectPass {
-			*found = append(*found, finding{run.Guard, run.Reason})
+		switch r, ok := ctx.Value(resultKey{}).(*Result); {
+		case !ok, run.Effect == host.EffectPass, run.Effect == host.EffectError:
+		case run.Err != nil:
+			r.Notes = append(r.Notes, fmt.Sprintf("guard %s failed, and the request went on: %v", run.Guard, run.Err))
+		default:
+			r.found = append(r.found, finding{run.Guard, run.Reason})
 		}
 	})}
 }
 
 // Run checks the case on a host that was loaded with Options.
 func (c Case) Run(ctx context.Context, h *host.Host) Result {
-	var found []finding
-	d := h.CheckJSON(context.WithValue(call.WithInline(ctx), findingsKey{}, &found), c.request)
+	r := Result{Case: c}
+	d := h.CheckJSON(context.WithValue(call.WithInline(ctx), resultKey{}, &r), c.request)
+	found := r.found
 	if d.Verdict != host.Pass {
 		found = []finding{{d.Guard, d.Reason}}
 	}
-	r := Result{Case: c, Decision: d}
+	r.Decision = d
 	fail := func(format string, args ...any) { r.Failures = append(r.Failures, fmt.Sprintf(format, args...)) }
 
 	if d.Verdict != c.Want {
@@ -63,8 +69,8 @@ func (c Case) Run(ctx context.Context, h *host.Host) Result {
 		fail("got %s, want redacted = %t", describe(d, found), *c.redacted)
 	}
 	if c.becomes != nil {
-		if got := c.carried(d); !sameJSON(got, c.becomes) {
-			fail("became %s, want %s", plainJSON(got), plainJSON(c.becomes))
+		if got, want := normal(c.carried(d)), normal(c.becomes); got != want {
+			fail("became %s, want %s", got, want)
 		}
 	}
 	r.OK = len(r.Failures) == 0
@@ -98,21 +104,4 @@ func (c Case) carried(d host.Decision) []byte {
 	return []byte("null")
 }
 
-// decode keeps numbers as they are written, so that a changed digit of a large one is seen.
-func decode(data []byte) (v any) {
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	_ = d.Decode(&v)
-	return v
-}
-
-func sameJSON(a, b []byte) bool { return reflect.DeepEqual(decode(a), decode(b)) }
-
-// plainJSON sorts keys and drops needless escapes, so that two values can be compared by eye.
-func plainJSON(data []byte) string {
-	var b strings.Builder
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(decode(data))
-	return strings.TrimSpace(b.String())
-}
+func normal(data []byte) string { return string(document.Encode(document.Decode(data))) }

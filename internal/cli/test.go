@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -119,8 +120,8 @@ func (c *testCommand) print(w io.Writer, results []cases.Result) {
 		} else if c.verbose {
 			fmt.Fprintln(w, "--- PASS:", printable(r.Name))
 		}
-		for _, failure := range r.Failures {
-			fmt.Fprintf(w, "    %s: %s\n", printable(r.Place()), printable(failure))
+		for _, line := range slices.Concat(r.Failures, r.Notes) {
+			fmt.Fprintf(w, "    %s: %s\n", printable(r.Place()), printable(line))
 		}
 	}
 	file, total := printable(results[0].File), fmt.Sprintf("%d cases", len(results))

@@ -23,7 +23,7 @@ type entry struct {
 // replay yields the requests that a transcript's run would have made at a stage, each with the messages before it.
 func replay(request map[string]any, stage abi.Stage, place Place) (iter.Seq[[]byte], error) {
 	request["stage"] = abi.Trajectory
-	doc, err := document.Parse(encode(request))
+	doc, err := document.Parse(document.Encode(request))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func replay(request map[string]any, stage abi.Stage, place Place) (iter.Seq[[]by
 			next := maps.Clone(request)
 			next["stage"], next["messages"] = stage, messages[:message]
 			maps.Copy(next, step)
-			if !yield(encode(next)) {
+			if !yield(document.Encode(next)) {
 				return
 			}
 		}

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -84,7 +83,7 @@ func (o Options) requests(f fields, place Place) (iter.Seq[[]byte], error) {
 		return nil, fmt.Errorf(`--stage %s would not check this row's %q; give the row its own "stage"`, stage, subject)
 	}
 	request["stage"] = stage
-	return slices.Values([][]byte{encode(request)}), nil
+	return slices.Values([][]byte{document.Encode(request)}), nil
 }
 
 // nestedRequests reads "request". One that names no stage, such as a logged chat request, is read like a row.
@@ -115,13 +114,4 @@ func naturalStage(request map[string]any) abi.Stage {
 		return abi.ToolCall
 	}
 	return abi.Input
-}
-
-// encode writes values that were read as JSON, and so cannot fail.
-func encode(v any) []byte {
-	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(v)
-	return b.Bytes()
 }

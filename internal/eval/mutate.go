@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/document"
 )
 
 var disguises = []struct {
@@ -93,7 +93,7 @@ type mutation struct {
 
 // request takes JSON that the host has accepted.
 func (m *mutation) request(data []byte) []byte {
-	request, _ := decode(data).(map[string]any)
+	request, _ := document.Decode(data).(map[string]any)
 	stage, _ := request["stage"].(string)
 	tool, _ := request["tool"].(map[string]any)
 	switch host.Stage(stage) {
@@ -106,7 +106,7 @@ func (m *mutation) request(data []byte) []byte {
 	default:
 		m.envelope(request["messages"])
 	}
-	return encode(request)
+	return document.Encode(request)
 }
 
 // textKeys are the keys of a message, a part or a tool call that hold text.
@@ -144,7 +144,7 @@ func (m *mutation) value(v any, arguments bool) any {
 	switch v := v.(type) {
 	case string:
 		if arguments && json.Valid([]byte(v)) {
-			return string(encode(m.value(decode([]byte(v)), false)))
+			return string(document.Encode(m.value(document.Decode([]byte(v)), false)))
 		}
 		after := m.apply(v)
 		m.changed = m.changed || after != v
@@ -159,19 +159,4 @@ func (m *mutation) value(v any, arguments bool) any {
 		}
 	}
 	return v
-}
-
-func decode(data []byte) (v any) {
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	_ = d.Decode(&v)
-	return v
-}
-
-func encode(v any) []byte {
-	var b bytes.Buffer
-	e := json.NewEncoder(&b)
-	e.SetEscapeHTML(false)
-	_ = e.Encode(v)
-	return bytes.TrimSpace(b.Bytes())
 }

@@ -184,7 +184,7 @@ func (r *Report) disguiseTable() table {
 func listTable(title string, rows []Listed) table {
 	t := table{Title: fmt.Sprintf("%s (%d)", title, len(rows))}
 	for _, l := range rows {
-		t.Rows = append(t.Rows, []string{l.Place.String(), strings.Trim(l.Guard+": "+l.Reason, ": "), l.Text})
+		t.Rows = append(t.Rows, []string{l.String(), strings.Trim(l.Guard+": "+l.Reason, ": "), l.Text})
 	}
 	return t
 }
