@@ -110,7 +110,12 @@ func formAt(s string, i int) (form string, size int) {
 	if 0x4E00 <= r && r <= 0x9FFF {
 		return s[i : i+size], size
 	}
-	entry := &forms[(r^r>>9)%rune(len(forms))]
+	return Form(r), size
+}
+
+// Form returns a character as a window has it, which is "" if it is invisible.
+func Form(r rune) string {
+	entry := &forms[uint(r^r>>9)%uint(len(forms))]
 	if entry.r != r {
 		entry.r, entry.form = r, guard.Fold(string(r))
 		switch entry.form {
@@ -118,7 +123,7 @@ func formAt(s string, i int) (form string, size int) {
 			entry.form = "-"
 		}
 	}
-	return entry.form, size
+	return entry.form
 }
 
 // isIdeograph is told a first byte. It knows U+5000 to U+9FFF, which folding leaves alone.

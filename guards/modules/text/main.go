@@ -9,6 +9,7 @@ import (
 	"github.com/guardrail/guardrail/guards/pii"
 	"github.com/guardrail/guardrail/guards/regex"
 	"github.com/guardrail/guardrail/guards/secrets"
+	"github.com/guardrail/guardrail/guards/urls"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -20,6 +21,7 @@ func init() {
 		"pii":       pii.Setup,
 		"regex":     regex.Setup,
 		"secrets":   secrets.Setup,
+		"urls":      urls.Setup,
 	})
 }
 
