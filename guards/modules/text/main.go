@@ -6,6 +6,7 @@ import (
 	"github.com/guardrail/guardrail/guards/internal/dispatch"
 	"github.com/guardrail/guardrail/guards/keywords"
 	"github.com/guardrail/guardrail/guards/length"
+	"github.com/guardrail/guardrail/guards/loop"
 	"github.com/guardrail/guardrail/guards/pii"
 	"github.com/guardrail/guardrail/guards/regex"
 	"github.com/guardrail/guardrail/guards/secrets"
@@ -18,6 +19,7 @@ func init() {
 		"injection": injection.Setup,
 		"keywords":  keywords.Setup,
 		"length":    length.Setup,
+		"loop":      loop.Setup,
 		"pii":       pii.Setup,
 		"regex":     regex.Setup,
 		"secrets":   secrets.Setup,

@@ -1,0 +1,137 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/glob"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// states is a set, with a bit for each of the machine's names.
+type states uint64
+
+const (
+	startState states = 1
+	maxStates         = 64
+)
+
+type machine struct {
+	names       []string
+	transitions []transition
+	rules       []rule
+}
+
+// A selector picks calls.
+type selector struct {
+	tools     glob.List
+	arguments conditions
+}
+
+type transition struct {
+	selector
+	result        conditions
+	resultMatches *guard.Pattern
+	from, to      states
+}
+
+type rule struct {
+	selector
+	permitted states
+	reason    string
+}
+
+func readMachine(config guard.Value) (*machine, error) {
+	m := &machine{names: []string{cmp.Or(config.Get("start").String(), "start")}}
+	for t := range config.Get("transitions").Items() {
+		if to := t.Get("to").String(); !slices.Contains(m.names, to) {
+			m.names = append(m.names, to)
+		}
+	}
+	if len(m.names) > maxStates {
+		return nil, fmt.Errorf("a flow may have %d states; split it into several guards", maxStates)
+	}
+	for v := range config.Get("rules").Items() {
+		r, err := m.readRule(v)
+		if m.rules = append(m.rules, r); err != nil {
+			return nil, fmt.Errorf("rules[%d]: %w", len(m.rules), err)
+		}
+	}
+	if m.rules == nil {
+		return nil, errors.New(`"rules" is empty, so the flow would block nothing`)
+	}
+	for v := range config.Get("transitions").Items() {
+		t, err := m.readTransition(v)
+		if m.transitions = append(m.transitions, t); err != nil {
+			return nil, fmt.Errorf("transitions[%d]: %w", len(m.transitions), err)
+		}
+	}
+	return m, nil
+}
+
+func (m *machine) all() states { return 1<<len(m.names) - 1 }
+
+func (m *machine) named(names ...string) (set states, err error) {
+	for _, name := range names {
+		i := slices.Index(m.names, name)
+		if i < 0 {
+			return 0, fmt.Errorf("no transition leads to the state %q; the states are %s", name, strings.Join(m.names, ", "))
+		}
+		set |= 1 << i
+	}
+	return set, nil
+}
+
+func readSelector(v guard.Value) (selector, error) {
+	tools, toolsErr := glob.Compile("tools", v.Get("tools").Strings())
+	if toolsErr == nil && len(tools) == 0 {
+		toolsErr = errors.New(`"tools" is empty; write ["*"] for every tool`)
+	}
+	arguments, err := readConditions(v.Get("arguments"))
+	return selector{tools, arguments}, cmp.Or(toolsErr, err)
+}
+
+func (m *machine) readRule(v guard.Value) (r rule, err error) {
+	if r.selector, err = readSelector(v); err != nil {
+		return r, err
+	}
+	onlyIn, notIn := v.Get("only_in").Strings(), v.Get("not_in").Strings()
+	if (len(onlyIn) == 0) == (len(notIn) == 0) {
+		return r, errors.New(`needs states under either "only_in" or "not_in"`)
+	}
+	r.permitted, err = m.named(slices.Concat(onlyIn, notIn)...)
+	r.reason = " may be called only in the state " + strings.Join(onlyIn, " or ")
+	if len(notIn) > 0 {
+		r.permitted = m.all() &^ r.permitted
+		r.reason = " may not be called in the state " + strings.Join(notIn, " or ")
+	}
+	r.reason = cmp.Or(v.Get("reason").String(), strings.Join(v.Get("tools").Strings(), ", ")+r.reason)
+	return r, err
+}
+
+func (m *machine) readTransition(v guard.Value) (t transition, err error) {
+	var errs [4]error
+	t.selector, errs[0] = readSelector(v)
+	t.result, errs[1] = readConditions(v.Get("result"))
+	t.from, errs[2] = m.named(v.Get("from").Strings()...)
+	t.to, errs[3] = m.named(v.Get("to").String())
+	if err := cmp.Or(errs[:]...); err != nil {
+		return t, err
+	}
+	if !v.Get("from").Exists() {
+		t.from = m.all()
+	}
+	if expression := v.Get("result_matches"); expression.Exists() {
+		t.resultMatches = new(guard.ExactRegex(expression.String()))
+	}
+	// OpenAI's format has no mark for a call that failed, so only the result can tell.
+	unlocks := slices.ContainsFunc(m.rules, func(r rule) bool { return t.to&r.permitted != 0 && t.from&^r.permitted != 0 })
+	if unlocks && len(t.result) == 0 && t.resultMatches == nil {
+		return t, errors.New(`it permits more calls, so it must say what success looks like: ` +
+			`add result = { ok = true } or result_matches = "^OK", or result_matches = "" if any answer will do`)
+	}
+	return t, nil
+}

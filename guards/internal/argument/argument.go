@@ -1,0 +1,70 @@
+// Package argument finds the argument of a tool call that a guard is to judge.
+package argument
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/jsonview"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// Find follows a name, or a JSON Pointer if it starts with a slash. The answer is ambiguous if a key on the way
+// is there twice in any letter case, since tools differ in which of the two they read.
+func Find(v jsonview.Value, name string) (found jsonview.Value, ambiguous bool) {
+	pointer, isPointer := strings.CutPrefix(name, "/")
+	if !isPointer {
+		return member(v, name)
+	}
+	for token := range strings.SplitSeq(pointer, "/") {
+		if index, err := strconv.Atoi(token); err == nil && v.Kind() == guard.Array {
+			v = item(v, index)
+		} else if v, ambiguous = member(v, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")); ambiguous {
+			break
+		}
+	}
+	return v, ambiguous
+}
+
+func item(array jsonview.Value, index int) jsonview.Value {
+	for v := range array.Items() {
+		if index--; index == -1 {
+			return v
+		}
+	}
+	return ""
+}
+
+func member(object jsonview.Value, name string) (found jsonview.Value, ambiguous bool) {
+	alike := 0
+	for key, value := range object.Members() {
+		if strings.EqualFold(key, name) {
+			if alike++; key == name {
+				found = value
+			}
+		}
+	}
+	return found, alike > 1
+}
+
+// Text returns a string argument of the call being checked, or why it cannot be judged.
+func Text(req guard.Request, name string, maxBytes int) (string, error) {
+	value, ambiguous := Find(jsonview.Of(req.At("/tool/arguments")), name)
+	text, fault := value.Text(), ""
+	switch {
+	case ambiguous:
+		fault = "is there twice, in different letter cases"
+	case value == "":
+		fault = "is missing"
+	case value.Kind() != guard.String:
+		fault = "is not a string"
+	case len(text) > maxBytes:
+		fault = "is longer than " + strconv.Itoa(maxBytes>>10) + " KiB"
+	case strings.Contains(text, "\x00"):
+		fault = "holds a NUL character"
+	default:
+		return text, nil
+	}
+	return "", errors.New("argument " + strconv.Quote(name) + " " + fault)
+}

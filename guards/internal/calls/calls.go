@@ -1,0 +1,118 @@
+// Package calls reads the tool calls of a transcript, each with its turn and its result.
+package calls
+
+import (
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// Call is a tool call in the transcript.
+type Call struct {
+	guard.Entry
+	// Turn counts the model's messages from 1. Calls of one turn are parallel.
+	Turn int
+	// Result is nil for a call without an answer.
+	Result *guard.Entry
+}
+
+// Name returns the tool's name.
+func (c Call) Name() string { return c.At("/name").String() }
+
+// Arguments returns the call's arguments.
+func (c Call) Arguments() guard.Value { return c.At("/arguments") }
+
+// Fingerprint is equal for calls of the same tool with the same arguments.
+func (c Call) Fingerprint() uint64 { return Fingerprint(c.Name(), c.Arguments()) }
+
+// Aside is an entry that is neither the model's nor the answer to a call.
+type Aside struct {
+	guard.Entry
+	// After is the number of calls before it.
+	After int
+}
+
+// History is what a transcript says of a run.
+type History struct {
+	Calls []Call
+	Turns int
+	// Inputs are the user's words, except those that share a message with a tool result.
+	// Strays are results that answer no call.
+	Inputs, Strays []Aside
+	// Open is the index of the first call of the latest turn, or len(Calls) if the run has gone on since.
+	Open int
+}
+
+// Known reports whether the request has a transcript. An empty one counts: it says that nothing has happened yet.
+func Known(req guard.Request) bool { return req.At("/messages").Kind() == guard.Array }
+
+// Unknown ends the check with an error, since a guard that looks back must not take silence for an empty past.
+func Unknown(needer string) guard.Verdict {
+	return guard.Fail(needer + ` needs the transcript; send "messages" with the request`)
+}
+
+// Read takes time in proportion to the number of entries.
+func Read(req guard.Request) History {
+	var h History
+	callAt := map[int]int{}
+	position, modelMessage, resultMessage, modelSpokeLast := -1, -1, -1, false
+	for e := range req.Entries() {
+		position++
+		kind, message := e.Type(), e.Message()
+		switch kind {
+		case guard.EntryToolResult:
+			resultMessage = message
+			if at, ok := e.Call(); ok {
+				h.Calls[callAt[at]].Result = &e
+			} else {
+				h.Strays = append(h.Strays, Aside{e, len(h.Calls)})
+			}
+		case guard.EntryInput:
+			if message != resultMessage && e.Role() == "user" {
+				h.Inputs = append(h.Inputs, Aside{e, len(h.Calls)})
+				h.Open = len(h.Calls)
+			}
+		default:
+			// In OpenAI's Responses format one turn is several items, which have no role.
+			if message != modelMessage && (!modelSpokeLast || e.Role() != "") {
+				h.Turns++
+				h.Open = len(h.Calls)
+			}
+			modelMessage = message
+			if kind == guard.EntryToolCall {
+				callAt[position] = len(h.Calls)
+				h.Calls = append(h.Calls, Call{Entry: e, Turn: h.Turns})
+			}
+		}
+		modelSpokeLast = kind != guard.EntryToolResult && kind != guard.EntryInput
+	}
+	return h
+}
+
+// Pending returns the index of the call being checked, or -1 if it is not in the transcript yet. Ids repeat, so
+// only an unanswered call of the latest turn can be it. Of several that are alike it is taken for the last.
+func (h History) Pending(tool guard.Tool) int {
+	fingerprint, sameID := Fingerprint(tool.Name, tool.Arguments), -1
+	for i := len(h.Calls) - 1; i >= h.Open; i-- {
+		c := h.Calls[i]
+		if c.Result != nil || c.Name() != tool.Name {
+			continue
+		}
+		id := c.At("/id").String()
+		if (id == tool.ID || id == "" || tool.ID == "") && c.Fingerprint() == fingerprint {
+			return i
+		}
+		// An earlier guard may have masked the arguments.
+		if id == tool.ID && id != "" {
+			sameID = max(sameID, i)
+		}
+	}
+	return sameID
+}
+
+// EndOfTurn returns the index after the last call that is parallel to call i.
+func (h History) EndOfTurn(i int) int {
+	end := i
+	for end < len(h.Calls) && h.Calls[end].Turn == h.Calls[i].Turn {
+		end++
+	}
+	return end
+}

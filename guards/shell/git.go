@@ -1,0 +1,90 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+var gitUsage = usage{"Cc", "git-dir work-tree namespace config-env"}
+
+// gitHarm knows the commands that lose work which git cannot bring back, or that rewrite what others have.
+func gitHarm(args []arg) string {
+	const discards, rewrites = "discards uncommitted work", "rewrites or deletes git history"
+	global := gitUsage.parseLeading(args)
+	p := usage{"", "exclude source push-option"}.parse(global.after(1))
+	wholeTree := hasWord(p.operands, ".", "./", "*", ":/", "..", ":/*")
+	force, dryRun := p.has("-f", "--force"), p.has("-n", "--dry-run")
+	switch verb := global.operand(0); verb {
+	case "reset":
+		return when(p.has("--hard"), discards)
+	case "clean":
+		p = usage{"e", "exclude"}.parse(global.after(1))
+		return when(!p.has("-n", "--dry-run") && (force || global.has("-c")), discards)
+	case "checkout", "switch":
+		p = usage{"bBcC", ""}.parse(global.after(1))
+		return when(p.has("-f", "--force", "--discard-changes") || wholeTree, discards)
+	case "restore":
+		return when(wholeTree && (!p.has("-S", "--staged") || p.has("-W", "--worktree")), discards)
+	case "rm":
+		return when(wholeTree && force && !p.has("--cached"), discards)
+	case "stash":
+		return when(p.operand(0) == "clear", discards)
+	case "push":
+		forcedRef := slices.ContainsFunc(p.operands, func(a arg) bool { return len(a.text) > 1 && strings.IndexByte("+:", a.text[0]) >= 0 })
+		return when(!dryRun && (force || forcedRef || p.has("-d", "--delete", "--mirror", "--prune")), rewrites)
+	case "branch":
+		return when(p.has("-D") || force && p.has("-d", "--delete"), rewrites)
+	case "reflog":
+		return when(p.operand(0) == "expire" || p.operand(0) == "delete", rewrites)
+	case "gc":
+		return when(hasWord(p.values("--prune"), "now", "all"), rewrites)
+	case "update-ref":
+		return when(p.has("-d"), rewrites)
+	case "filter-branch", "filter-repo":
+		return rewrites
+	default:
+		return when(strings.Contains(verb, hole), "runs a git command that is known only at run time")
+	}
+}
+
+// gitLines returns the command lines that git is told to run.
+func gitLines(args []arg) (lines []arg) {
+	global := gitUsage.parseLeading(args)
+	for _, setting := range global.values("-c") {
+		key, value, _ := strings.Cut(setting.text, "=")
+		lines = append(lines, configuredLine(key, value)...)
+	}
+	switch p := (usage{}).parseLeading(global.after(1)); global.operand(0) {
+	case "config":
+		if p.operand(0) == "set" {
+			p = usage{}.parseLeading(p.after(1))
+		}
+		lines = append(lines, configuredLine(p.operand(0), p.operand(1))...)
+	case "rebase":
+		lines = append(lines, usage{"x", "exec"}.parse(global.after(1)).values("-x", "--exec")...)
+	case "submodule", "bisect":
+		if p.operand(0) == "foreach" || p.operand(0) == "run" {
+			lines = append(lines, joined(usage{}.parseLeading(p.after(1)).operands))
+		}
+	}
+	return lines
+}
+
+func configuredLine(key, value string) []arg {
+	key = strings.ToLower(key)
+	line, isShell := strings.CutPrefix(value, "!")
+	switch {
+	case isShell:
+	case strings.HasPrefix(key, "alias."):
+		// Git splits the value itself, so the punctuation of a log format is not the shell's.
+		line = "git " + strings.Map(func(r rune) rune {
+			if strings.ContainsRune("()<>|&;`$", r) {
+				return '_'
+			}
+			return r
+		}, value)
+	case !slices.Contains([]string{"core.pager", "core.editor", "core.sshcommand", "core.fsmonitor", "sequence.editor", "diff.external"}, key):
+		return nil
+	}
+	return []arg{{text: line}}
+}

@@ -1,0 +1,41 @@
+// Package shell blocks destructive command lines, and commands by list. It judges every command that the
+// parsed line would run, including those that other commands run for it.
+package shell
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/guardrail/guardrail/guards/internal/argument"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+const (
+	maxLine = 256 << 10
+	// maxDepth bounds statements, substitutions and wrappers within each other.
+	maxDepth = 100
+	// maxWork bounds the bytes that are parsed or expanded, which nesting and braces multiply.
+	maxWork = 16 * maxLine
+)
+
+// Setup reads the keys argument, allow, deny and except.
+func Setup(config guard.Value) (guard.Func, error) {
+	name := cmp.Or(config.Get("argument").String(), "command")
+	allow, allowErr := readList(config, "allow")
+	deny, denyErr := readList(config, "deny")
+	except, exceptErr := readList(config, "except")
+	if err := errors.Join(allowErr, denyErr, exceptErr); err != nil {
+		return nil, err
+	}
+	return func(req guard.Request) guard.Verdict {
+		line, err := argument.Text(req, name, maxLine)
+		if err != nil {
+			return guard.Block(err.Error())
+		}
+		j := newJudge(lists{allow, deny, except})
+		if j.script(line, stream{}); j.fault != "" {
+			return guard.Block("the command " + j.fault)
+		}
+		return guard.Pass
+	}, nil
+}

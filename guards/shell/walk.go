@@ -1,0 +1,280 @@
+package shell
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A stream is what is known of a command's input or output. The zero stream is the caller's own, or a file's.
+type stream struct {
+	// text is the content, with holes, if piped is set.
+	text           string
+	piped, fetched bool
+}
+
+func known(text string) stream { return stream{text: text, piped: true} }
+
+// A judge holds what one command line has set up so far.
+type judge struct {
+	lists
+	// fault is the first reason to block.
+	fault       string
+	depth, work int
+	// forks counts the pipelines and background jobs around the current command.
+	forks int
+	// dir is where cd has led, if that is known and not below the starting folder.
+	dir       string
+	vars      map[string]arg
+	files     map[string]stream
+	functions map[string]*syntax.Stmt
+	// running holds the value of forks at which each function under way was entered.
+	running map[string]int
+	outputs map[syntax.Node]stream
+}
+
+func newJudge(l lists) *judge {
+	return &judge{
+		lists: l, vars: map[string]arg{}, files: map[string]stream{},
+		functions: map[string]*syntax.Stmt{}, running: map[string]int{}, outputs: map[syntax.Node]stream{},
+	}
+}
+
+func (j *judge) block(fault string) { j.fault = cmp.Or(j.fault, fault) }
+
+// spend reports whether to go on.
+func (j *judge) spend(work int) bool {
+	if j.work += work; j.work > maxWork || j.depth > maxDepth {
+		j.block("is too large or too deeply nested to judge")
+	}
+	return j.fault == ""
+}
+
+// enter is spend for a level of nesting, which leave ends.
+func (j *judge) enter() bool {
+	j.depth++
+	return j.spend(8)
+}
+
+func (j *judge) leave() { j.depth-- }
+
+func (j *judge) script(text string, in stream) stream {
+	// A parser costs about as much to make as a kilobyte does to parse.
+	if !j.spend(len(text) + 1<<10) {
+		return stream{}
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(strings.ReplaceAll(text, hole, "${"+holeVariable+"}")), "")
+	if err != nil {
+		j.block("cannot be parsed")
+		return stream{}
+	}
+	return j.stmts(file.Stmts, in)
+}
+
+func (j *judge) stmts(list []*syntax.Stmt, in stream) stream {
+	out := known(hole)
+	for _, s := range list {
+		if one := j.stmt(s, in); len(list) == 1 {
+			out = one
+		} else {
+			out.fetched = out.fetched || one.fetched
+		}
+	}
+	return out
+}
+
+func (j *judge) stmt(s *syntax.Stmt, in stream) (out stream) {
+	defer j.leave()
+	if !j.enter() {
+		return out
+	}
+	if s.Background {
+		j.forks++
+		defer func() { j.forks-- }()
+	}
+	var written []string
+	for _, r := range s.Redirs {
+		written = append(written, j.redirect(r, &in)...)
+	}
+	out = known(hole)
+	switch cmd := s.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		out = j.call(cmd, in)
+	case *syntax.BinaryCmd:
+		out = j.chain(cmd, in)
+	case *syntax.FuncDecl:
+		if cmd.Name != nil {
+			j.functions[cmd.Name.Value] = cmd.Body
+			j.function(cmd.Name.Value, in)
+		}
+	case *syntax.DeclClause:
+		j.checkLists(command{name: cmd.Variant.Value, written: cmd.Variant.Value})
+		j.descend(cmd, in)
+		j.assign(cmd.Args)
+	case *syntax.ForClause:
+		j.descend(cmd.Loop, in)
+		if each, ok := cmd.Loop.(*syntax.WordIter); ok && each.Name != nil {
+			for _, item := range j.expand(each.Items, true) {
+				j.set(each.Name.Value, item)
+			}
+		}
+		out.fetched = j.stmts(cmd.Do, in).fetched
+	default:
+		out.fetched = j.descend(cmd, in)
+	}
+	for _, file := range written {
+		j.save(file, out)
+	}
+	return out
+}
+
+// chain does not recurse, so that a long list of && is not taken for deep nesting.
+func (j *judge) chain(last *syntax.BinaryCmd, in stream) stream {
+	isPipe := func(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
+	parts := []*syntax.Stmt{last.Y}
+	for link := last; ; {
+		inner, ok := link.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || isPipe(inner) != isPipe(last) || len(link.X.Redirs) > 0 {
+			parts = append(parts, link.X)
+			break
+		}
+		parts, link = append(parts, inner.Y), inner
+	}
+	if slices.Reverse(parts); !isPipe(last) {
+		return j.stmts(parts, in)
+	}
+	j.forks++
+	for _, part := range parts {
+		in = j.stmt(part, in)
+	}
+	j.forks--
+	return in
+}
+
+// descend judges the statements anywhere in a node, and reports whether one of them prints a download.
+func (j *judge) descend(root syntax.Node, in stream) (fetched bool) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		var out stream
+		switch node := node.(type) {
+		case nil:
+			return true
+		case *syntax.Stmt:
+			out = j.stmt(node, in)
+		case *syntax.CmdSubst:
+			out = j.stmts(node.Stmts, in)
+			j.outputs[node] = out
+		case *syntax.ProcSubst:
+			if node.Op == syntax.CmdOut {
+				out = j.stmts(node.Stmts, known(hole))
+			} else {
+				out = j.stmts(node.Stmts, in)
+			}
+			j.outputs[node] = out
+		case *syntax.ExtGlob:
+			// The parser keeps the pattern as plain text, but the shell expands it.
+			if strings.Contains(node.Pattern.Value, "$(") || strings.Contains(node.Pattern.Value, "`") {
+				j.block("hides a command in a pattern")
+			}
+		default:
+			return j.spend(1)
+		}
+		fetched = fetched || out.fetched
+		return false
+	})
+	return fetched
+}
+
+// redirect changes in, or returns the files that are written.
+func (j *judge) redirect(r *syntax.Redirect, in *stream) (written []string) {
+	j.descend(r, *in)
+	switch r.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		*in = j.hereDocument(r)
+		return nil
+	case syntax.WordHdoc:
+		a := j.join(r.Word, false)
+		*in = stream{a.text, true, a.fetched}
+		return nil
+	}
+	for _, target := range j.expand([]*syntax.Word{r.Word}, true) {
+		if strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/") {
+			*in = stream{hole, true, true}
+		} else if r.Op == syntax.RdrIn && (r.N == nil || r.N.Value == "0") {
+			*in = j.open(target, *in)
+		} else if r.Op != syntax.RdrIn && r.Op != syntax.DplIn {
+			j.block(j.overwrites(target))
+			written = append(written, target.text)
+		}
+	}
+	return written
+}
+
+func (j *judge) call(call *syntax.CallExpr, in stream) stream {
+	j.descend(call, in)
+	if len(call.Args) == 0 {
+		j.assign(call.Assigns)
+		return known("")
+	}
+	args := j.expand(call.Args, false)
+	guessed := j.expand(call.Args, true)
+	j.assign(call.Assigns)
+	out := j.run(args, in, false)
+	// A guess can only add a reason to block: the variable may have another value by then.
+	if !slices.Equal(args, guessed) {
+		out.fetched = j.run(guessed, in, false).fetched || out.fetched
+	}
+	return out
+}
+
+func (j *judge) assign(list []*syntax.Assign) {
+	for _, a := range list {
+		switch {
+		case a.Name == nil:
+		case a.Value != nil:
+			j.set(a.Name.Value, j.join(a.Value, true))
+		case a.Array != nil:
+			var items []arg
+			for _, item := range a.Array.Elems {
+				items = append(items, j.join(item.Value, true))
+			}
+			j.set(a.Name.Value, joined(items))
+		}
+	}
+}
+
+func (j *judge) set(name string, value arg) {
+	if j.allow != nil && steersPrograms(name) {
+		j.block("sets a variable that changes what allowed commands run")
+	}
+	if commandVariables[name] && !value.dynamic() {
+		j.script(value.text, stream{})
+	}
+	// Which assignment holds depends on branches, so an option or a device is not forgotten.
+	old := j.vars[name]
+	if value.fetched = value.fetched || old.fetched; strings.HasPrefix(old.text, "-") || isDisk(old.text) {
+		value.text = old.text + " " + value.text
+	}
+	j.vars[name] = value
+}
+
+func (j *judge) setPositional(args []arg) {
+	j.vars["@"], j.vars["*"] = joined(args), joined(args)
+	for i, a := range args[:min(len(args), 9)] {
+		j.vars[string(rune('1'+i))] = a
+	}
+}
+
+func (j *judge) function(name string, in stream) stream {
+	if forks, recursive := j.running[name]; recursive {
+		if j.forks > forks {
+			j.block("is a fork bomb")
+		}
+		return known(hole)
+	}
+	j.running[name] = j.forks
+	defer delete(j.running, name)
+	return j.stmt(j.functions[name], in)
+}
