@@ -92,10 +92,11 @@ func (s *stream) add(ctx context.Context, chunk document.Value) error {
 	}
 	if usage.IsSet() {
 		s.usage = usage
-	} else if choices.Kind() != abi.Array {
+	} else if choices.Kind() != abi.Array && !chunk.Member("id").IsSet() {
+		// This is no chunk of a completion, so there is no telling where its text is.
 		return nil
 	}
-	closing := usage.IsSet() && choices.Count() <= 0
+	closing := choices.Count() <= 0 && (usage.IsSet() || len(s.tail) > 0)
 	for item := range choices.Items() {
 		c, err := s.choice(item)
 		if err != nil {
@@ -168,7 +169,8 @@ func (s *stream) addChoice(ctx context.Context, c *choice, item document.Value, 
 	}
 	forward := []byte{'{'}
 	if !closing {
-		news, forward = !c.begun, c.openDelta()
+		forward = c.openDelta()
+		news = len(forward) > 1
 	}
 	for key, value := range delta.Members() {
 		switch name := string(key.Bytes()); {
