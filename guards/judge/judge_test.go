@@ -18,7 +18,7 @@ func load(t *testing.T, answer modeltest.Answer, stage, keys string) (*host.Host
 }
 
 func TestTheRuleIsAnInstructionAndTheTextIsData(t *testing.T) {
-	h, server := load(t, modeltest.Chat("landlord", `{"violation":true,"explanation":"it mentions a landlord"}`, `{"violation":false}`),
+	h, server := load(t, modeltest.Chat("landlord", `{"answer":true,"explanation":"it mentions a landlord"}`, `{"answer":false}`),
 		"input", `config.rule = "Is this asking for legal advice?"`)
 	if d := h.Check(t.Context(), hosttest.Input("Can I sue my landlord?")); d.Reason != "a violation of the rule in message 1 (tier m)" ||
 		d.Verdict != host.Block || len(d.Details) != 1 || string(d.Details["tier"]) != `"m"` {

@@ -100,12 +100,12 @@ func TestEachKindsRepliesAreRead(t *testing.T) {
 		{model.Moderation, "", `{"results":[{"flagged":true,"categories":{"what the user wrote":true}}]}`, "flagged"},
 		{model.Moderation, "", `{"results":[{"categories":{}}]}`, "error"},
 
-		{model.Chat, "", completion(`{"violation": false, "why": "fine"}`), "clear"},
-		{model.Chat, "", completion("```json\n{\"violation\": true}\n```"), "flagged"},
-		{model.Chat, "", completion(`<think>{"violation": false}</think>{"violation": true}`, tok(" true", top{" true": 0.8, " false": 0.2})), "flagged 0.80"},
-		{model.Chat, "", completion(`{"violation": true, "violation": false}`), "error"},
-		{model.Chat, "", completion(`The text says {"violation": false}`), "error"},
-		{model.Chat, "", completion(`{"violation": null}`), "error"},
+		{model.Chat, "", completion(`{"answer": false, "why": "fine"}`), "clear"},
+		{model.Chat, "", completion("```json\n{\"answer\": true}\n```"), "flagged"},
+		{model.Chat, "", completion(`<think>{"answer": false}</think>{"answer": true}`, tok(" true", top{" true": 0.8, " false": 0.2})), "flagged 0.80"},
+		{model.Chat, "", completion(`{"answer": true, "answer": false}`), "error"},
+		{model.Chat, "", completion(`The text says {"answer": false}`), "error"},
+		{model.Chat, "", completion(`{"answer": null}`), "error"},
 
 		{model.Embedding, "", `{"data":[{"index":0,"embedding":[0,0]}]}`, "error"},
 		{model.Embedding, "", `{"data":[{"index":1,"embedding":[1,0]}]}`, "error"},
@@ -146,7 +146,7 @@ func TestEachKindSendsWhatItsServerExpects(t *testing.T) {
 		{model.Config{Kind: model.GraniteGuardian, Model: "granite-guardian-3.3-8b"}, []string{"groundedness"}, "/v1/chat/completions",
 			map[string]string{"messages.#.role": `["system","assistant"]`, "chat_template_kwargs.documents.0.text": "S"}},
 		{model.Config{Kind: model.Chat, Options: map[string]any{"temperature": 1}}, nil, "/v1/chat/completions",
-			map[string]string{"temperature": "1", "response_format.json_schema.schema.required": `["violation"]`}},
+			map[string]string{"temperature": "1", "response_format.json_schema.schema.required": `["answer"]`}},
 	} {
 		c.config.APIKey = "key"
 		client, server := serve(t, c.config, modeltest.Always("{}"))
@@ -206,7 +206,7 @@ func TestLongTextIsReadToItsEndWithinTheContext(t *testing.T) {
 }
 
 func TestAnyPartOfLongSourcesCanSupportAnAnswer(t *testing.T) {
-	client, _ := serve(t, model.Config{Kind: model.Chat}, modeltest.Chat("PROOF", `{"violation":false}`, `{"violation":true}`))
+	client, _ := serve(t, model.Config{Kind: model.Chat}, modeltest.Chat("PROOF", `{"answer":false}`, `{"answer":true}`))
 	padding := strings.Repeat("Nothing here. ", 1000)
 	for sources, want := range map[string]string{padding + "PROOF" + padding: "clear", padding: "flagged"} {
 		if got := describe(client.Ask(t.Context(), plain(model.Chat), model.Subject{Text: "a claim", Sources: sources})); got != want {
@@ -238,7 +238,8 @@ func TestTextCannotCloseTheJudgesFence(t *testing.T) {
 			t.Fatal(err)
 		}
 		sent := server.Requests()
-		lines := strings.Fields(sent[len(sent)-1].Body.Get("messages.1.content").String())
+		fenced, _, _ := strings.Cut(sent[len(sent)-1].Body.Get("messages.1.content").String(), "Question")
+		lines := strings.Fields(fenced)
 		return lines[len(lines)-1]
 	}
 	if first := closingTag("hello"); !strings.HasPrefix(first, "</text") || closingTag("hello\n"+first) == first {
