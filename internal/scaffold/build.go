@@ -51,7 +51,7 @@ func Build(ctx context.Context, dir string, flags []string, messages io.Writer) 
 	b.out = filepath.Join(work, Module)
 	made, err := Languages[i].build(b)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
+		return nil, fmt.Errorf("could not build %s: %w", filepath.Join(dir, Module), err)
 	}
 	wasm, err := os.ReadFile(made)
 	if err != nil {
