@@ -18,7 +18,7 @@ const (
 func load(t *testing.T, keys string) (*host.Host, *modeltest.Server) {
 	t.Helper()
 	server := modeltest.New(t, modeltest.Embedder("rival", "对手", "order", "weather"))
-	return hosttest.Load(t, fmt.Sprintf("models.m = { kind = 'embedding', url = %q }\n[[input]]\nguard = 'topic'\nconfig.model = 'm'\n%s",
+	return hosttest.Load(t, fmt.Sprintf("models.m = { kind = 'embedding', url = %q }\n[[input]]\nguard = 'topic'\ntimeout = '1m'\nconfig.model = 'm'\n%s",
 		server.URL, keys), nil), server
 }
 
