@@ -96,8 +96,9 @@ func (c *choice) rest(checked document.Value) ([]byte, *Refusal) {
 
 // refuse ends the stream with an error, or with the policy's reply for each of n choices.
 func (s *stream) refuse(r *Refusal, request document.Value, n int) {
+	s.out.pending = nil
 	if r.Reply == "" {
-		if s.out.pending = nil; s.out.begun {
+		if s.out.begun {
 			s.out.end(r.json())
 		} else {
 			r.Write(s.out.w)
@@ -112,6 +113,7 @@ func (s *stream) refuse(r *Refusal, request document.Value, n int) {
 	for i := range n {
 		c, _ := s.choice(reparse(fmt.Appendf(nil, `{"index":%d}`, i)))
 		text := r.Reply
+		c.begun = c.begun && s.out.begun
 		if f := c.flows["content"]; f != nil && f.sent.Len() > 0 {
 			text = "\n\n" + text
 		}
