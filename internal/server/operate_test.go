@@ -183,3 +183,15 @@ func TestKeysFollowAReloadThatKeepsTheServerClosed(t *testing.T) {
 	s.Do(check, input("hi"), acme).Want(t, 401)
 	s.Do(check, input("hi"), acme+"2").Want(t, 200)
 }
+
+const once = "[[input]]\nguard = 'rate_limit'\ngrant = ['counter']\nconfig = { limit = 1, window = '1h' }\n"
+
+func TestCountersSurviveAReload(t *testing.T) {
+	s := servertest.Start(t, once, servertest.Parrot)
+	s.Do(chat, input("hi")).Want(t, 200)
+	s.Edit(words("input", "block", "acorn") + once)
+	if err := s.Reload(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.Do(chat, input("hi")).Want(t, 400, `"guard":"rate_limit"`)
+}
