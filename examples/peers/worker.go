@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"testing/fstest"
+	"time"
+
+	"github.com/wasilibs/go-re2"
+
+	"github.com/guardrail/guardrail"
+	"github.com/guardrail/guardrail/host"
+)
+
+// The driver starts itself with these set, so that our rows are pinned and timed just as the peers are.
+const (
+	workerVariable  = "GUARDRAIL_PEERS_ROW"
+	modulesVariable = "GUARDRAIL_PEERS_MODULES"
+)
+
+// floorPattern has no literal prefix to skip to, and no match in real text to stop at.
+const floorPattern = `[0-9]{3}-[a-z]{9}-[0-9]{17}`
+
+// work is the Go counterpart of the scripts in runners/.
+func work(name string, in io.Reader, out io.Writer) error {
+	i := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
+	if i < 0 {
+		return fmt.Errorf("%s names no row; unset it", workerVariable)
+	}
+	check, err := newCheck(rows[i])
+	if err != nil {
+		return err
+	}
+	// An order without texts keeps the last ones.
+	var o order
+	for orders := json.NewDecoder(in); orders.More(); {
+		if err := orders.Decode(&o); err != nil {
+			return err
+		}
+		texts := slices.Repeat(o.Texts[:o.Count], o.Laps)
+		p := pass{Flagged: make([]bool, 0, len(texts))}
+		start := time.Now()
+		for _, text := range texts {
+			flagged, err := check(text)
+			if err != nil {
+				return err
+			}
+			p.Flagged = append(p.Flagged, flagged)
+		}
+		p.Seconds = time.Since(start).Seconds()
+		if err := json.NewEncoder(out).Encode(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newCheck(r row) (func(text string) (flagged bool, err error), error) {
+	if r.kind == floor {
+		pattern := re2.MustCompile(floorPattern)
+		return func(text string) (bool, error) { return pattern.MatchString(text), nil }, nil
+	}
+	var files fs.FS = guardrail.DefaultPolicy
+	if r.task.policy != "" {
+		files = fstest.MapFS{"guardrail.toml": {Data: []byte(r.task.policy)}}
+	}
+	ctx := context.Background()
+	h, err := host.LoadFS(ctx, files, "guardrail.toml", host.WithCacheDir(os.Getenv(modulesVariable)))
+	if err != nil {
+		return nil, err
+	}
+	return func(text string) (bool, error) {
+		return flags(h.Check(ctx, host.Request{Stage: host.StageInput, Messages: []host.Message{{Role: "user", Content: text}}}))
+	}, nil
+}
+
+// flags reports whether a guard found something. A failure, such as a timeout, is not a finding.
+func flags(d host.Decision) (bool, error) {
+	if d.Verdict == host.Error {
+		return false, errors.New(d.Message)
+	}
+	return d.Verdict != host.Pass || d.Redacted, nil
+}
