@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/document"
@@ -82,13 +80,8 @@ func readTables(r io.Reader) (tables []map[string]any, lines []int, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// TOML keeps the line ends of a multi-line string, and a verdict must not depend on the editor.
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	var top map[string]any
-	if err := toml.Unmarshal(text, &top); err != nil {
-		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			err = fmt.Errorf("line %d: %s", syntax.Position.Line, syntax.Message)
-		}
+	top, err := textfile.TOML(text)
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := checkKeys(top, []string{"case"}); err != nil {

@@ -2,11 +2,9 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"io/fs"
@@ -14,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/textfile"
 )
 
 // Policy is a valid policy.
@@ -125,16 +122,11 @@ func (l *loader) parse(name string) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	// TOML keeps the line ends of a multi-line string, and a pattern must not depend on the editor.
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	t := &table{}
-	if err := toml.Unmarshal(text, &t.values); err != nil {
-		if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-			return nil, fmt.Errorf("%s: line %d: %s", name, syntax.Position.Line, syntax.Message)
-		}
+	values, err := textfile.TOML(text)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return t, nil
+	return &table{values: values}, nil
 }
 
 // readSettings reads the tables beside the stages.
