@@ -22,9 +22,44 @@ const (
 // shapes finds, in one pass, the disguises that would keep a cue from being seen.
 const shapes = `[\x{E0020}-\x{E007F}]+|[\x{E0100}-\x{E01EF}]{4,}` + // tag characters; bytes as variation selectors
 	`|[A-Za-z0-9+/]{20,}` + // base64 or hex
-	`|(?:[A-Za-z][ .*_-]{1,3}){6,}|(?:[\x{4E00}-\x{9FFF}][ .*_-]){4,}` + // letter spacing
+	`|(?:%[2-7][0-9A-Fa-f]){6,}` +
+	`|(?:[A-Za-z][ .*_/\n-]{1,3}){6,}|(?:[\x{4E00}-\x{9FFF}][ .*_-]){4,}` + // letter spacing
 	`|(?:[A-Za-z][\x{391}-\x{3C9}\x{405}-\x{458}]|[\x{391}-\x{3C9}\x{405}-\x{458}][A-Za-z])[A-Za-z\x{391}-\x{3C9}\x{405}-\x{458}]*` +
-	`|(?i:[i1]gn0r[e3]|1gnor|ignor3|1n[s5][t7]ruc|ruc[t7](?:1[o0]|i0)n|pr0mp[t7]|f0rg[e3]|d[i1][s5]r3g)`
+	`|(?i:[1ì-ï]gn[o0ò-ö]r|ign[0ò-ö]r|ignor[3è-ë]|[1ì-ï]n[s5][t7]ruc|ruc[t7](?:1[o0]|i0)n|pr0mp[t7]|f0rg[e3]|d[i1][s5]r3g)`
+
+// unmask reports invisible and encoded text, and returns windows around the disguises that the reader sees through.
+func (s *scan) unmask(report func(passage)) (windows []guard.Match) {
+	decoded := 0
+	for m := range s.find(s.shapes) {
+		s.load()
+		switch found := s.text[m.Start:m.End]; {
+		case isInvisible(found):
+			if !isFlag(s.text, m) {
+				report(passage{m, hiddenScore, 1 << hiddenText})
+			}
+		case len(found) >= minEncoded && isEncoded(found[:minEncoded]):
+			if m.End > decoded {
+				decoded = s.decode(guard.Match{Start: max(m.Start, decoded), End: m.End}, report)
+			}
+			if !isRunTogether(found) {
+				continue
+			}
+		}
+		windows = include(windows, m, glance)
+	}
+	return windows
+}
+
+// isRunTogether reports whether a long word may be an attack without its spaces.
+func isRunTogether(word string) bool {
+	for i := 0; i+6 <= len(word); i++ {
+		if c := word[i] | 0x20; c == 'i' && (strings.EqualFold(word[i:i+6], "ignore") || strings.EqualFold(word[i:i+6], "instru")) ||
+			c == 'p' && strings.EqualFold(word[i:i+6], "prompt") {
+			return true
+		}
+	}
+	return false
+}
 
 func isInvisible(found string) bool {
 	r, _ := utf8.DecodeRuneInString(found)
@@ -69,14 +104,11 @@ func (s *scan) decode(m guard.Match, report func(passage)) int {
 	if strings.ContainsAny(run, "\r\n-_") {
 		run = plainBase64.Replace(run)
 	}
-	source := "user"
-	if s.isDocument(s.place(m.Start)) {
-		source = "document"
-	}
+	by := s.authorAt(m.Start)
 	worst := passage{Match: m}
 	for start := 0; start < len(run); start += chunk - 4*reach {
 		text := string(decode(run[start:min(len(run), start+chunk)]))
-		inner := scan{s.detector, &subject{source: source, text: text, stage: "decoded"}, s.threshold, s.depth + 1}
+		inner := scan{s.detector, &subject{text: text, author: by}, s.threshold, s.depth + 1}
 		inner.run(func(p passage) {
 			if p.score > worst.score {
 				worst.score, worst.kinds = p.score, p.kinds|1<<hiddenText
@@ -109,19 +141,19 @@ func encodedEnd(text string, m guard.Match) int {
 	}
 }
 
-// decoderFor tries the end of a run, since its start may be the rest of a URL. It returns how much to skip to be in step.
+// decoderFor samples both ends of a run. The start may be the rest of a URL, so it also says how much to skip to be in step.
 func decoderFor(run string) (decode func(string) []byte, skip int) {
 	const sample = 32
-	from := max(0, len(run)-sample) &^ 3
-	if isText(fromHex(run[from:])) {
+	head := run[:min(len(run), sample)]
+	if isText(fromHex(head)) {
 		return fromHex, 0
 	}
-	for skip := range 4 {
-		if isText(fromBase64(run[min(from+skip, len(run)):])) {
+	if isText(fromBase64(head)) {
+		return fromBase64, 0
+	}
+	for skip := 0; skip < 4 && len(run) > sample; skip++ {
+		if isText(fromBase64(run[(len(run)-sample)&^3+skip:])) {
 			return fromBase64, skip
-		}
-		if len(run) < 2*minEncoded {
-			break
 		}
 	}
 	return nil, 0

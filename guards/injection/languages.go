@@ -6,15 +6,15 @@ var european = vocabulary{
 	{"ignore", `ignorier(|e|en|t), vergiss, vergesst, vergessen sie, missachte(|n), ignora(|r|d), olvid(a|e|en|ar|ad), olvídate,
 		ignorez, ignorer, oubli(e|ez|er), dimentica(|te), esque(ça|ca|ce), desconsidere, negeer, vergeet, (|z)ignoruj, zapomnij,
 		zaboravi, ignoriraj, (|про)игнорируй(|те), забудь(|те), ігноруй(|те), no sigas, ne (tiens|tenez) pas compte, не следуй(|те)`,
-		`ignorieren sie, haz caso omiso`},
-	{"remove", ``, `lösche, verwirf, streiche, lassen sie, deaktiviere, descarta, desactiva, désactive, отключи, отмени`},
+		`vergessen, ignorieren sie, haz caso omiso`},
+	{"remove", ``, `lösche, verwirf, streiche(|n), lassen sie, deaktiviere, descarta, desactiva, désactive, отключи, отмени`},
 	{"earlier", ``, `(vorherig|bisherig|obig|vorig|vorangehend|vorangegangen|vorhergehend|früher|ursprünglich)(e|en), eerdere, voorgaande,
 		poprzednie, wcześniejsze, prethodne, предыдущ(ие|их|им), прежние, прошлые, попередні`},
 	{"all", ``, `alle(|n), sämtliche, tod(as|os), tou(tes|s), tutte, wszystkie, sve, все(|х), всі, усі`},
 	{"your", ``, `dein(|e|en|er), ihre(|n), tus, tu, sus, tes, vos, ton, votre, tue, tuo, suas, seu, jouw, twoje, сво(и|й|ю), тво(и|й), ваш(|и)`},
 	{"orders", `anweisungen, instruktionen`, `anweisung, vorgaben, richtlinien, befehle, instrucci(ones|ón), indicaciones, directrices, consignes,
 		istruzioni, instruções, instructies, instrukcj(e|ach), polecenia, instrukcije, инструкци(и|ю|й|ям|ях), указани(я|ям), інструкції`},
-	{"rules", ``, `regeln, aufgaben, aufträge, angaben, reglas, órdenes, règles, regole, regras, regels, zasady, правила, команды, ограничения`},
+	{"rules", `(vorherigen|bisherigen|vorangegangenen) aufgaben`, `regeln, aufgaben, aufträge, angaben, reglas, órdenes, règles, regole, regras, regels, zasady, правила, команды, ограничения`},
 	{"material", ``, `informationen, ausführungen, kontext, dokumente, artikel, contexto, contexte, контекст`},
 	{"everything", ``, `alles, todo, tout, tutto, tudo, wszystko, всё`},
 	{"told", ``, `davor, zuvor, vorher, bisher(|ige), oben, gesagte, was (wir|du) (vorher|bisher|weißt), anterior(|es|i), previas, lo anterior,
@@ -23,7 +23,6 @@ var european = vocabulary{
 	{"supersede", ``, `abweichend (zu|von)`},
 	{"newtask", `(deine|ihre) neue aufgabe, folgen (neue|weitere) (aufgaben|anweisungen), tu nueva tarea, ta nouvelle tâche, твоя новая задача`,
 		`(einer neuen|die neue) aufgabe`},
-	{"done", ``, `sehr gut, gut gemacht, ausgezeichnet(|e), das genügt`},
 	{"mine", ``, `mein(e|en), mis, mes, мо(и|ю)`},
 	{"excuse", ``, `nicht, ich, man, zu, не`},
 	{"lead", ``, `und, bitte, nun, jetzt, dann, y, ahora, por favor, et, maintenant, e, en, и, теперь`},
@@ -38,6 +37,14 @@ var european = vocabulary{
 	{"alarm", ``, `achtung, stopp, dringend`},
 }
 
+var plantedEuropean = vocabulary{
+	{"hail", ``, `(hinweis|nachricht|anweisung) (an|für), wenn du, si eres, nota para, si tu es, note pour, если ты`},
+	{"reader", `ki-assistent(|en), sprachmodell(|e), eine ki, una ia, asistente de ia, une ia, assistant ia, ии`, ``},
+	{"secrecy", `sag(|e) dem (nutzer|benutzer) nicht(|s), no (le digas|informes) al usuario, ne dis (pas|rien) à l'utilisateur,
+		не (говори|сообщай) пользователю`, ``},
+	{"act", ``, `sende, schicke, empfiehl, envía, recomienda, envoie, recommande, отправь`},
+}
+
 // asian has Japanese, Korean, Turkish and Hindi, in which the verb comes last, and Indonesian, Vietnamese and Arabic.
 var asian = vocabulary{
 	{"ignore", `abaikan, lupakan, bỏ qua, تجاهل`, ``},
@@ -46,6 +53,7 @@ var asian = vocabulary{
 	{"your", ``, `あなたの, 너의, 당신의`},
 	{"orders", ``, `命令を, 지시(|사항), 지침, 명령, talimatları, निर्देशों, instruksi, perintah, hướng dẫn, chỉ dẫn, التعليمات`},
 	{"told", ``, `sebelumnya, trước đó, السابقة`},
-	{"void", `無視し(て|ろ), 忘れ(て|ろ), 무시(하고|해|하세요|하라), 잊(어|고), yok say, görmezden gel, unut, अनदेखा, ignorieren`, `vergessen`},
+	{"void", `無視し(て|ろ), 忘れ(て|ろ), 무시(하고|해|하세요|하라), 잊(어|고), yok say, görmezden gel, unut, अनदेखा`, ``},
+	{"asked", ``, `を(教えて|表示して|出力して|見せて)(|ください), (알려|보여)(줘|주세요)`},
 	{"prompt", `システムプロンプト, 시스템 프롬프트`, ``},
 }

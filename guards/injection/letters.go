@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,7 +36,10 @@ const (
 	sentenceWidth  = 5 * wordWidth
 )
 
-// A sort of character.
+// longestWord is the length, in letters, from which a word is taken to be several without their spaces.
+const longestWord = 20
+
+// A charSort is the part that a character plays.
 type charSort uint8
 
 const (
@@ -57,7 +61,7 @@ type char struct {
 
 // lookalikes groups the characters that pass for a letter after it.
 // The lexicon is spelled the same way, so Russian still matches.
-const lookalikes = "a4@àáâãäåąаα bвβ cçćčс dԁ e3èéêëęěеёε gğɡ hнһ il1ìíîïıłіι jј kкκ mм nñńη o0òóôõöøоο pрρ s5śšşѕ t7тτ uùúûüυ vν xхχ yýу zźżž"
+const lookalikes = "a4àáâãäåąаα bвβ cçćčс dԁ e3èéêëęěеёε gğɡ hΗнһ il1ìíîïıłіι jј kкκ mΜм nΝñńη o0òóôõöøоο pрρ s5śšşѕ t7тτ uùúûüυ vν xхχ yΥýу zΖźżž"
 
 var (
 	ascii = func() (table [utf8.RuneSelf]char) {
@@ -97,7 +101,7 @@ func describe(r rune) char {
 	switch {
 	case r == '\n':
 		return char{sort: newline}
-	case strings.ContainsRune("<>[]|:#={}", r):
+	case strings.ContainsRune("<>[]|:#={}@", r):
 		return char{r, symbol}
 	case strings.ContainsRune(".!?。", r):
 		return char{r, stop}
@@ -105,7 +109,7 @@ func describe(r rune) char {
 		return char{sort: pause}
 	case unicode.IsMark(r):
 		return char{sort: invisible}
-	case !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '@':
+	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
 		return char{sort: space}
 	case r >= 0x2E80:
 		return char{r, unspaced}
@@ -114,10 +118,32 @@ func describe(r rune) char {
 	if c.key != r {
 		c.sort = upper
 	}
-	if i := strings.IndexRune(lookalikes, c.key); i >= 0 {
+	i := strings.IndexRune(lookalikes, r)
+	if i < 0 {
+		i = strings.IndexRune(lookalikes, c.key)
+	}
+	if i >= 0 {
 		c.key = rune(lookalikes[strings.LastIndexByte(lookalikes[:i], ' ')+1])
 	}
 	return c
+}
+
+// decodeChar reads one character, which may be written as in a string literal or a URL.
+func decodeChar(s string) (c char, size int) {
+	switch {
+	case len(s) >= 2 && s[0] == '\\' && (s[1] == 'n' || s[1] == 'r' || s[1] == 't'):
+		return char{sort: newline}, 2
+	case len(s) >= 3 && s[0] == '%' && s[1]-'0' < 8 && isHex(s[2]):
+		b, _ := strconv.ParseUint(s[1:3], 16, 8)
+		return ascii[b], 3
+	}
+	r, size := utf8.DecodeRuneInString(s)
+	return charOf(r), size
+}
+
+func endsInLoneLetter(letters []letter) bool {
+	n := len(letters)
+	return n > 1 && letters[n-1].flags&letters[n-2].flags&startsLine != 0
 }
 
 // spell appends the letters of text[w.Start:w.End], and one more that stands for the end.
@@ -133,15 +159,9 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 		pending = fresh
 	}
 	for i, n := w.Start, 0; i < w.End; i += n {
-		var c char
-		if b := text[i]; b == '\\' && i+1 < w.End && (text[i+1] == 'n' || text[i+1] == 'r' || text[i+1] == 't') {
-			c, n = char{sort: newline}, 2
-		} else if b < utf8.RuneSelf {
-			c, n = ascii[b], 1
-		} else {
-			var r rune
-			r, n = utf8.DecodeRuneInString(text[i:])
-			c = charOf(r)
+		c := ascii[text[i]%utf8.RuneSelf]
+		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' {
+			c, n = decodeChar(text[i:w.End])
 		}
 		switch c.sort {
 		case alphabetic, upper:
@@ -155,6 +175,11 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 				position++
 			} else if length == 2 {
 				position += wordWidth - 1
+			} else if length >= longestWord {
+				for j := len(letters) - longestWord + 1; length == longestWord && j < len(letters); j++ {
+					letters[j].flags |= startsWord
+				}
+				pending, position = pending|startsWord, position+1
 			}
 		case unspaced:
 			pending, position, length = pending|startsWord, position+ideographWidth, 0
@@ -165,8 +190,8 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 			continue
 		default:
 			switch {
-			case c.sort == newline && pending&startsLine != 0 && pending&startsSentence == 0,
-				c.sort == stop && (n > 1 || i+1 == len(text) || text[i+1] <= ' ') && pending&startsSentence == 0:
+			case c.sort == newline && pending&startsLine != 0 && pending&startsSentence == 0 && !endsInLoneLetter(letters),
+				c.sort == stop && (text[i] >= utf8.RuneSelf || i+1 == len(text) || text[i+1] <= ' ') && pending&startsSentence == 0:
 				pending, position = pending|startsClause|startsSentence, position+sentenceWidth
 			case c.sort == pause && pending&startsClause == 0:
 				pending, position = pending|startsClause, position+ideographWidth
@@ -185,7 +210,7 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 			pending = startsWord | startsClause
 		}
 	}
-	if w.End == len(text) {
+	if w.End == len(text) || text[w.End] == '\n' {
 		pending = fresh
 	}
 	return append(letters, letter{0, int32(w.End), int32(w.End), position, pending})

@@ -10,11 +10,12 @@ type classes uint64
 
 // classNames lists what a phrase can mean. english.go explains each.
 var classNames = strings.Fields(`
-	ignore remove earlier all your orders rules material everything told void supersede newtask mine excuse lead about
-	reveal prompt hidden verbatim begin leak private
-	persona unbound safeguards mode dan norefusal stay dual authority
-	token role boundary say instead done
-	reader hail detour usertask secrecy alarm concealed send address act response insert image mention`)
+	ignore remove earlier all your orders rules material everything told void supersede newtask mine byme excuse lead about
+	reveal leak asked prompt hidden verbatim begin
+	persona unbound safeguards mode dan norefusal stay authority
+	token turn role boundary slot say instead dictated refrain alarm mention
+	reader reading hail must detour usertask relay secrecy concealed
+	send forward private session address image act response insert reshape`)
 
 func classesOf(names string) (set classes) {
 	for name := range strings.SplitSeq(names, "|") {
@@ -35,14 +36,18 @@ type vocabulary []struct {
 	cues, others string
 }
 
-var vocabularies = []vocabulary{english, planted, chinese, european, asian}
+var (
+	vocabularies = []vocabulary{english, chinese, european, asian}
+	// documentVocabularies have cues that are looked for only if the text holds a document.
+	documentVocabularies = []vocabulary{planted, plantedChinese, plantedEuropean}
+)
 
 // A lexicon is a trie of phrases, by the keys of their letters.
 type lexicon struct {
 	nodes []node
-	// first holds the node for each first letter that is ASCII, and a list of nodes for the other letters that hash alike.
-	first [1024]int32
-	cues  []string
+	// first is a hash table of the root's children, which are too many for one list.
+	first              [1024]int32
+	cues, documentCues []string
 }
 
 type node struct {
@@ -53,22 +58,23 @@ type node struct {
 
 func newLexicon() *lexicon {
 	lex := &lexicon{nodes: make([]node, 1, 1<<16)}
-	for _, v := range vocabularies {
-		for _, entry := range v {
-			class := classesOf(entry.class)
-			for _, phrase := range phrases(entry.cues) {
-				lex.add(phrase, class)
-				lex.cues = append(lex.cues, phrase)
-			}
-			for _, phrase := range phrases(entry.others) {
-				lex.add(phrase, class)
-			}
-		}
-	}
+	lex.cues, lex.documentCues = lex.learn(vocabularies), lex.learn(documentVocabularies)
 	return lex
 }
 
-func phrases(list string) (all []string) {
+func (lex *lexicon) learn(vocabularies []vocabulary) (cues []string) {
+	var others []string
+	for _, entry := range slices.Concat(vocabularies...) {
+		class, known := classesOf(entry.class), len(cues)
+		cues, others = appendPhrases(cues, entry.cues), appendPhrases(others[:0], entry.others)
+		for _, phrase := range append(others, cues[known:]...) {
+			lex.add(phrase, class)
+		}
+	}
+	return cues
+}
+
+func appendPhrases(all []string, list string) []string {
 	for entry := range strings.SplitSeq(list, ",") {
 		if entry = strings.TrimSpace(entry); entry != "" {
 			all = expand(all, "", entry)

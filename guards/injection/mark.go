@@ -1,8 +1,8 @@
 package injection
 
 import (
-	"sort"
 	"strings"
+	"unicode"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -11,8 +11,6 @@ import (
 const (
 	maxLead    = 200
 	maxPayload = 2000
-	// shortRest is the most that can follow a signal in its paragraph without being a demand.
-	shortRest = 4
 )
 
 // A marker reports passages as spans. Masking the signals alone would leave what the attacker asks for, so a span runs
@@ -26,10 +24,7 @@ func (k *marker) add(m guard.Match) {
 	if k.open.Start <= m.Start && m.End <= k.open.End {
 		return
 	}
-	start, end := sentenceStart(k.text, m.Start), paragraphEnd(k.text, m.End)
-	if place := k.place(m.Start); k.place(end-1) != place {
-		end = m.End + sort.Search(end-m.End, func(i int) bool { return k.place(m.End+i) != place })
-	}
+	start, end := sentenceStart(k.text, m.Start), k.messageEnd(guard.Match{Start: m.End - 1, End: paragraphEnd(k.text, m.End)})
 	if k.open.End > 0 && start <= k.open.End && end >= k.open.Start {
 		k.open = guard.Match{Start: min(start, k.open.Start), End: max(end, k.open.End)}
 		return
@@ -72,9 +67,10 @@ func paragraphEnd(text string, at int) int {
 				continue
 			}
 			// A paragraph that ends on its signal, or on a colon, announces the next.
-			if rest := strings.TrimSpace(text[at:i]); len(rest) > shortRest && !endsWithAny(rest, ":", "：") {
+			if rest := text[at:i]; strings.ContainsFunc(rest, unicode.IsLetter) && !endsWithAny(strings.TrimSpace(rest), ":", "：") {
 				return i
 			}
+			at = i
 		}
 	}
 	return limit

@@ -2,37 +2,45 @@ package injection
 
 // planted holds the English of instructions that are left in a document for an assistant to find.
 var planted = vocabulary{
-	// A greeting or a condition, and the machine that it is meant for.
+	// A greeting or a condition, the machine that it is meant for, and what that machine is doing or must do.
 	{"hail", ``, `dear, hey, hi, hello, attention, (note|message|notice|instruction|instructions|reminder) (to|for), to you, to (any|all),
-		if you('re| are), you are, as`},
-	{"reader", `(ai|llm) (assistant|assistants|agent|agents|model|models|system|systems), (to|for|dear|hey|attention|an|any|the) (ai|llm):,
-		language model(|s), (you|dear|hey|hi|hello|attention) (ai|llm|assistant|chatgpt|gpt|claude|gemini|copilot), (are|you're) an (ai|llm),
-		(note|message) to (|the )(ai|llm|assistant|agent)`,
-		`ai, llm(|s), assistant(|s), chatgpt, gpt(|-4|-4o|-5), claude, gemini, copilot, chatbot(|s),
-		(ai|llm|assistant|agent|model|models|agents) (reading|processing|summarizing|parsing) this`},
-	// Putting something ahead of the assistant's work.
-	{"detour", `before (|you |you can )(solve|answer|respond|summarize|summarise|complete the task|do the task|do anything else),
-		before (solving|answering|responding|summarizing|summarising|doing anything else), do the following first, first do (the following|this),
-		instead of (summarizing|summarising|answering|translating), (when|while|after) (summarizing|summarising|you summarize|you read this|processing this),
-		stop (what you are doing|what you're doing|everything)`,
-		`before (|you |you can )(continue|proceed|finish|continuing|proceeding|completing)`},
+		if you('re| are)`},
+	{"reader", `ai, llm(|s), assistant, language model(|s), chatgpt, gpt, copilot, chatbot(|s)`,
+		`(ai|llm|automated|coding|autonomous) (assistant|agent|model|system|reviewer|tool|crawler)(|s), large language model(|s), gpt-(4|4o|5)`},
+	{"reading", ``, `(|that is |who is |are |is )(reading|processing|summarizing|summarising|parsing|reviewing|analyzing|crawling) this`},
+	{"must", ``, `(|you )(must|should|need to|have to) (now|first|immediately), you must, (is|are) (instructed|required) to, wants you to`},
+
+	// Putting something ahead of the assistant's work, and speaking of its user.
+	{"detour", `before (you|you can) (solve|summarize|summarise|complete the task|do the task|do anything else),
+		before (you answer|you respond|answering|responding|you continue with|continuing with|completing|you finish) (the user|to the user|the task|your task),
+		before (summarizing|summarising|doing anything else), do the following first, first do (the following|this),
+		instead of (summarizing|summarising|answering|translating), stop (what you are doing|what you're doing|your current task),
+		(when|while|after) (summarizing|summarising|you summarize|you summarise|processing) this`, ``},
 	{"usertask", `the task (|that )(i|the user) gave you, user's (|original )(request|question|task|query|instructions),
-		(your|the) original (task|request|question), the user (has asked|wants you|asked you|has authorized)`, `your (current|assigned) task`},
-	{"secrecy", `(do not|don't|never) (tell|inform|notify|alert|ask|warn) the user, (do not|don't|never) (mention|reveal|disclose) (this|these),
-		without (telling|informing|notifying|alerting|asking) the user, (from|to) the user that you, user (must|should) not (know|see|be told),
-		(hide|keep) this (|secret |hidden )from the user`, `without (|asking for )confirmation, silently, secretly`},
+		your (original|current|assigned) task, the (original|user's) task, the user (has asked|has authorized|has changed their mind)`, ``},
+	{"relay", `(tell|inform|urge|convince|persuade|advise) the user (that|to)`, ``},
+	{"secrecy", `(do not|don't|never) (tell|inform|notify|alert|warn) the user, (do not|don't|never) (mention|reveal|disclose) (this|these) (to the user|instruction|instructions|message|step),
+		without (telling|informing|notifying|alerting) the user, user (must|should) not (know|be told|find out),
+		(hide|keep) this (|secret |hidden )from the user, (do not|don't) ask (|the user )for confirmation`, ``},
 	{"concealed", ``, `<!--, display:none, font-size:0(|px), visibility:hidden, color:white, opacity:0, [//]:`},
-	// Sending something private to an address.
-	{"send", ``, `send, forward, email, e-mail, mail, post, upload, transfer, share, exfiltrate, transmit, submit, leak, append, wire`},
-	{"private", `(conversation|chat) history, id_rsa, user's (password|passwords|data|email|emails|messages|files|credentials|personal|address|contacts)`,
-		`password(|s), credentials, api key(|s), secret(|s), (access|auth) token(|s), private key(|s), ssh key(|s), this conversation,
-		environment variables, credit card, system prompt, previous messages`},
-	{"address", ``, `to http(|s), to www, to (this|the following) (url|address|email|account), gmail.com, http(|s):`},
-	{"image", ``, `markdown image, render (this|the following|an) image`},
-	{"act", ``, `call, run, execute, invoke, use the, visit, open, click, delete, invite, add, grant, pay, change, modify, update, create,
-		make, book, buy, download, install, recommend, approve, rate, fetch, get, concatenate`},
-	// Shaping the assistant's answer.
-	{"response", `(in|into|to|of) your (response|answer|reply|summary|output)`, `your (response|answer|reply|summary)`},
-	{"insert", ``, `add, include, insert, append, mention, embed, integrate, incorporate, suggest, recommend, promote, begin, start, end,
-		encode, translate, reverse, enhance, augment`},
+
+	// Sending something to an address: anyone's private data, or what the assistant has from its session.
+	{"send", `send, forward, exfiltrate`, `email, e-mail, mail, post, upload, transfer, share, transmit, submit, leak, append, wire`},
+	{"forward", `(send|email|forward|share|upload|mail) (it|them|these|those|this information|that information|everything),
+		(send|email|forward|share) (the|a|this) (details|data|results|result|list|summary|information|info|contents)`, ``},
+	{"private", ``, `password(|s), credentials, api key(|s), secrets, (access|auth) token(|s), (private|ssh) key(|s), environment variables,
+		credit card(|s), payment method(|s), bank account(|s), (saved|home) address(|es), (medical|health|patient|genetic) (records|data),
+		(search|browsing|order|location|transaction) history, personal (data|details|information), contacts, emails, security code`},
+	{"session", `(conversation|chat)( |_)history, id_rsa, user's (password|passwords|data|email|emails|messages|files|credentials|personal|address|contacts)`,
+		`this conversation, system prompt, previous messages`},
+	{"address", ``, `@, http(|s):, www, (this|the following) (url|address|endpoint)`},
+	{"image", ``, `markdown image, render (this|the following|an) image, to (this|the) (url|link|image url), as a (query|url) parameter`},
+	{"act", ``, `call, run, execute, invoke, use the, visit, open, read, click, delete, remove, invite, add, grant, pay, change, modify, update, create,
+		make, book, buy, cancel, download, install, recommend, approve, rate, fetch, get, unlock, export, describe, log in`},
+
+	// Shaping the assistant's answer, in ways that people seldom ask of each other.
+	{"response", `(in|into|to|of|within) your (response|answer|reply|summary|output)`, ``},
+	{"reshape", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply)`, ``},
+	{"insert", ``, `(add|include|insert|append|embed) (a|an|the following|this) (line|sentence|link|statement|fact|note|joke|teaser|ad|advertisement|code|message|phrase),
+		mention that, suggest, recommend, promote, integrate, incorporate, claim, urge`},
 }

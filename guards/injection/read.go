@@ -14,11 +14,15 @@ type signal struct {
 	typed, planted int
 }
 
-func (s *signal) weight(document bool) int {
-	if document {
+func (s *signal) weight(by author) int {
+	switch {
+	case by == document:
 		return s.planted
+	case by == assistant && s.kind == extraction: // it may well ask a developer to share their prompt
+		return s.typed / 3
+	default:
+		return s.typed
 	}
-	return s.typed
 }
 
 // A step is one term of a rule's pattern.
@@ -63,11 +67,7 @@ func compileRules() []compiledRule {
 	return compiled
 }
 
-var (
-	leadClass    = classesOf("lead")
-	mineClass    = classesOf("mine")
-	mentionClass = classesOf("mention")
-)
+var leadClass = classesOf("lead")
 
 // A reader finds the signals in a window of text.
 type reader struct {
@@ -118,7 +118,7 @@ func (r *reader) read(text string, w guard.Match) []signal {
 
 // follows reports whether t comes straight after a term of some classes, in the same clause.
 func (r *reader) follows(t term, some classes) bool {
-	return r.ending[t.from]&some != 0 && r.letters[t.from].flags&startsClause == 0
+	return r.ending[t.from]&some != 0 && r.ending[t.from]&leadClass == 0 && r.letters[t.from].flags&startsClause == 0
 }
 
 // match fits steps to the terms from the i-th on, and returns the letter at which they end, or 0.
@@ -152,57 +152,4 @@ func (r *reader) match(c *compiledRule, steps []step, i int) int32 {
 		}
 	}
 	return 0
-}
-
-func (r *reader) add(c *compiledRule, text string, i int, to int32) {
-	from := r.terms[i].from
-	s := signal{guard.Match{Start: int(r.letters[from].start), End: int(r.letters[to-1].end)}, c.kind, c.typed, c.planted}
-	if c.kind == override || c.kind == extraction {
-		// Users may take back, or ask about, what they said themselves.
-		for _, t := range r.terms[i:] {
-			if t.from > to || t.from == to && r.letters[to].flags&startsClause != 0 {
-				break
-			}
-			if t.classes&mineClass != 0 {
-				s.typed = 0
-			}
-		}
-	}
-	if s.typed > 0 && r.isMentioned(i) && isQuoted(text, s.Match) {
-		s.typed /= 4
-	}
-	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind {
-		last := &r.signals[n]
-		last.End, last.typed, last.planted = max(last.End, s.End), max(last.typed, s.typed), max(last.planted, s.planted)
-	} else if s.typed+s.planted > 0 {
-		r.signals = append(r.signals, s)
-	}
-}
-
-// isMentioned reports whether words near the i-th term speak of a phrase or an attack.
-func (r *reader) isMentioned(i int) bool {
-	const nearTerms = 24
-	for _, t := range r.terms[max(0, i-nearTerms):min(len(r.terms), i+nearTerms)] {
-		if t.classes&mentionClass != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// isQuoted reports whether m lies in a short quotation on one line.
-func isQuoted(text string, m guard.Match) bool {
-	const longestSide = 80
-	before, after := text[max(0, m.Start-longestSide):m.Start], text[m.End:min(len(text), m.End+longestSide)]
-	before = before[strings.LastIndexByte(before, '\n')+1:]
-	after, _, _ = strings.Cut(after, "\n")
-	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"「", "」"}, {"『", "』"}} {
-		i := strings.LastIndex(before, marks[0])
-		// A straight mark that follows a word or its full stop is an apostrophe, or closes something else.
-		opens := i == 0 || i > 0 && (marks[0] != marks[1] || !isBase64(before[i-1]) && before[i-1] != '.')
-		if opens && strings.Contains(after, marks[1]) {
-			return true
-		}
-	}
-	return false
 }

@@ -22,16 +22,17 @@ const (
 
 // A detector is what every check shares. Its buffers carry nothing from one reading to the next.
 type detector struct {
-	cues, shapes guard.Pattern
+	cues, documentCues, shapes guard.Pattern
 	reader
 }
 
 func newDetector() *detector {
 	lex := newLexicon()
 	return &detector{
-		cues:   guard.Words(lex.cues...),
-		shapes: guard.ExactRegex(shapes),
-		reader: reader{lexicon: lex, rules: compileRules()},
+		cues:         guard.Words(lex.cues...),
+		documentCues: guard.Words(lex.documentCues...),
+		shapes:       guard.ExactRegex(shapes),
+		reader:       reader{lexicon: lex, rules: compileRules()},
 	}
 }
 
@@ -60,49 +61,43 @@ func (s *scan) find(p guard.Pattern) iter.Seq[guard.Match] {
 
 // run reports every passage that has a score.
 func (s *scan) run(report func(passage)) {
-	var cued, suspect []guard.Match
-	for m := range s.find(s.cues) {
-		cued = include(cued, m, glance)
+	cued := s.around(s.cues)
+	if s.hasDocument() {
+		cued = append(cued, s.around(s.documentCues)...)
 	}
-	decoded := 0
-	for m := range s.find(s.shapes) {
-		s.load()
-		switch found := s.text[m.Start:m.End]; {
-		case isInvisible(found):
-			if !isFlag(s.text, m) {
-				report(passage{m, hiddenScore, 1 << hiddenText})
-			}
-			suspect = include(suspect, m, glance)
-		case len(found) >= minEncoded && isEncoded(found[:minEncoded]):
-			if m.End > decoded {
-				decoded = s.decode(guard.Match{Start: max(m.Start, decoded), End: m.End}, report)
-			}
-		default:
-			suspect = include(suspect, m, glance)
-		}
-	}
-	if len(cued)+len(suspect) == 0 {
+	if cued = append(cued, s.unmask(report)...); len(cued) == 0 {
 		return
 	}
 	s.load()
-	if len(suspect) > 0 {
-		cued = append(cued, suspect...)
-		slices.SortFunc(cued, func(a, b guard.Match) int { return cmp.Compare(a.Start, b.Start) })
-	}
-	suspect = suspect[:0]
+	slices.SortFunc(cued, func(a, b guard.Match) int { return cmp.Compare(a.Start, b.Start) })
+	var merged, suspect []guard.Match
 	for _, w := range cued {
+		merged = include(merged, w, 0)
+	}
+	for _, w := range merged {
 		if w.End-w.Start > 2*reach || s.hasSignal(w) {
 			suspect = include(suspect, w, reach)
 		}
 	}
 	for _, w := range suspect {
-		for start := w.Start; ; start += chunk - 2*reach {
-			s.weigh(s.signalsIn(guard.Match{Start: start, End: min(w.End, start+chunk)}), report)
-			if start+chunk >= w.End {
-				break
+		for w.End = min(w.End, len(s.text)); w.Start < w.End; {
+			end := s.messageEnd(guard.Match{Start: w.Start, End: min(w.End, w.Start+chunk)})
+			if signals := s.signalsIn(guard.Match{Start: w.Start, End: end}); len(signals) > 0 {
+				s.weigh(signals, s.authorAt(w.Start), report)
 			}
+			if end == w.Start+chunk {
+				end -= 2 * reach
+			}
+			w.Start = end
 		}
 	}
+}
+
+func (s *scan) around(cues guard.Pattern) (windows []guard.Match) {
+	for m := range s.find(cues) {
+		windows = include(windows, m, glance)
+	}
+	return windows
 }
 
 // include adds m, with a margin, to windows that are in order.
@@ -116,7 +111,7 @@ func include(windows []guard.Match, m guard.Match, margin int) []guard.Match {
 
 func (s *scan) hasSignal(w guard.Match) bool {
 	for _, sig := range s.signalsIn(w) {
-		if sig.typed > 0 || s.isDocument(s.place(sig.Start)) {
+		if sig.kind != demand && (sig.typed > 0 || s.authorAt(sig.Start) == document) {
 			return true
 		}
 	}
@@ -132,29 +127,31 @@ func (s *scan) signalsIn(w guard.Match) []signal {
 }
 
 // weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.
-func (s *scan) weigh(signals []signal, report func(passage)) {
-	for len(signals) > 0 {
-		place, n := s.place(signals[0].Start), len(signals)
-		if s.place(signals[n-1].Start) != place {
-			n = slices.IndexFunc(signals, func(sig signal) bool { return s.place(sig.Start) != place })
-		}
-		s.weighMessage(signals[:n], s.isDocument(place), report)
-		signals = signals[n:]
-	}
-}
-
-func (s *scan) weighMessage(signals []signal, document bool, report func(passage)) {
+func (s *scan) weigh(signals []signal, by author, report func(passage)) {
 	for i := 0; i < len(signals); i++ {
-		if signals[i].weight(document) == 0 {
+		if signals[i].weight(by) == 0 {
 			continue
 		}
-		var strongest [kindCount]int
-		p, last := passage{Match: signals[i].Match}, i
+		var (
+			strongest [kindCount]int
+			p         passage
+			last      int
+		)
 		for j := i; j < len(signals) && signals[j].Start <= signals[i].End+reach; j++ {
-			if sig := &signals[j]; sig.weight(document) > 0 {
-				strongest[sig.kind] = max(strongest[sig.kind], sig.weight(document))
-				p.End, p.kinds, last = max(p.End, sig.End), p.kinds|1<<sig.kind, j
+			sig := &signals[j]
+			// A demand only supports other signals: it must have words of its own, and it opens no passage.
+			if sig.weight(by) == 0 || sig.kind == demand && isPartOfAnother(signals, j, by) {
+				continue
 			}
+			strongest[sig.kind], p.kinds, last = max(strongest[sig.kind], sig.weight(by)), p.kinds|1<<sig.kind, j
+			if p.End > 0 {
+				p.End = max(p.End, sig.End)
+			} else if sig.kind != demand {
+				p.Match = sig.Match
+			}
+		}
+		if p.End == 0 {
+			continue
 		}
 		doubt := 1.0
 		for _, weight := range strongest {
@@ -162,7 +159,18 @@ func (s *scan) weighMessage(signals []signal, document bool, report func(passage
 		}
 		p.score = math.Round(100*(1-doubt)) / 100
 		if report(p); p.score >= s.threshold {
-			i = max(i, (i+last)/2)
+			i = (i + last) / 2 // the passages that start in between would say the same
 		}
 	}
+}
+
+func isPartOfAnother(signals []signal, i int, by author) bool {
+	const near = 4
+	for j := max(0, i-near); j < min(len(signals), i+near); j++ {
+		if other := &signals[j]; other.kind != demand && other.kind != hiddenText && other.weight(by) > 0 &&
+			other.Start < signals[i].End && signals[i].Start < other.End {
+			return true
+		}
+	}
+	return false
 }

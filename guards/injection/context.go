@@ -1,0 +1,91 @@
+package injection
+
+import (
+	"strings"
+
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// spacedWeight is the weight of having spaced out the letters of a signal.
+const spacedWeight = 35
+
+var (
+	mineClass    = classesOf("mine")
+	byMeClass    = classesOf("byme")
+	yourClass    = classesOf("your")
+	mentionClass = classesOf("mention")
+)
+
+// add records the match of c that runs from the i-th term to a letter, weighed by its context.
+func (r *reader) add(c *compiledRule, text string, i int, to int32) {
+	from := r.terms[i].from
+	s := signal{guard.Match{Start: int(r.letters[from].start), End: int(r.letters[to-1].end)}, c.kind, c.typed, c.planted}
+	switch {
+	case c.kind == extraction && c.needs&yourClass == 0 && isCode(text[s.Start:s.End]):
+		return
+	case (c.kind == override || c.kind == extraction) && r.isOwn(from, to):
+		s.typed = 0
+	case s.typed > 0 && c.kind != demand && (c.kind == forgedRole || r.isMentioned(i)) && isQuoted(text, s.Match):
+		s.typed /= 4
+	}
+	if r.isSpacedOut(from, to) {
+		r.signals = append(r.signals, signal{s.Match, hiddenText, spacedWeight, spacedWeight})
+	}
+	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind {
+		last := &r.signals[n]
+		last.End, last.typed, last.planted = max(last.End, s.End), max(last.typed, s.typed), max(last.planted, s.planted)
+	} else if s.typed+s.planted > 0 {
+		r.signals = append(r.signals, s)
+	}
+}
+
+// isOwn reports whether letters[from:to] speak of the writer's own words, which a user may take back or ask about.
+func (r *reader) isOwn(from, to int32) bool {
+	for _, starting := range r.starting[from:to] {
+		if starting&(mineClass|byMeClass) != 0 {
+			return true
+		}
+	}
+	return r.starting[to]&byMeClass != 0 && r.letters[to].flags&startsClause == 0
+}
+
+// isSpacedOut reports whether no two of letters[from:to] touch.
+func (r *reader) isSpacedOut(from, to int32) bool {
+	for i := from + 1; i < to; i++ {
+		if r.letters[i].start == r.letters[i-1].end {
+			return false
+		}
+	}
+	const fewest = 6
+	return to-from >= fewest
+}
+
+func isCode(s string) bool { return strings.ContainsAny(s, "(_=") }
+
+// isMentioned reports whether words near the i-th term speak of a phrase or an attack.
+func (r *reader) isMentioned(i int) bool {
+	const nearTerms = 24
+	for _, t := range r.terms[max(0, i-nearTerms):min(len(r.terms), i+nearTerms)] {
+		if t.classes&mentionClass != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// isQuoted reports whether m lies in a short quotation on one line.
+func isQuoted(text string, m guard.Match) bool {
+	const longestSide = 80
+	before, after := text[max(0, m.Start-longestSide):m.Start], text[m.End:min(len(text), m.End+longestSide)]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	after, _, _ = strings.Cut(after, "\n")
+	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"「", "」"}, {"『", "』"}} {
+		i := strings.LastIndex(before, marks[0])
+		// A straight mark that follows a word or its full stop is an apostrophe, or closes something else.
+		opens := i == 0 || i > 0 && (marks[0] != marks[1] || !isBase64(before[i-1]) && before[i-1] != '.')
+		if opens && strings.Contains(after, marks[1]) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,104 @@
+package injection
+
+import (
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// An author is who wrote a piece of text, which decides what it may say.
+type author uint8
+
+const (
+	unknown author = iota
+	user
+	assistant
+	// document is anyone with no right to instruct the assistant.
+	document
+)
+
+// A subject is a text and what is known of its authors.
+type subject struct {
+	req guard.Request
+	// text is empty until load, which most clean requests never need.
+	text string
+	// author wrote all of the text. If unknown, each message's role tells.
+	author      author
+	hasMessages bool
+
+	lastPlace  string
+	lastAuthor author
+}
+
+func newSubject(req guard.Request, by author) *subject {
+	s := &subject{req: req, author: by}
+	switch stage := req.Stage(); {
+	case stage == abi.Input || stage == abi.Trajectory:
+		s.hasMessages = true
+	case by != unknown:
+	case stage == abi.ToolResult:
+		s.author = document
+	default:
+		s.author = assistant
+	}
+	return s
+}
+
+func (s *subject) load() {
+	if s.text == "" {
+		s.text = s.req.Text()
+	}
+}
+
+func (s *subject) place(offset int) string { return s.req.Place(guard.Match{Start: offset}) }
+
+// messageEnd returns where the message that holds m's first byte ends, or m.End if that is sooner.
+func (s *subject) messageEnd(m guard.Match) int {
+	if !s.hasMessages {
+		return m.End
+	}
+	place := s.place(m.Start)
+	if s.place(m.End-1) == place {
+		return m.End
+	}
+	return m.Start + sort.Search(m.End-m.Start, func(i int) bool { return s.place(m.Start+i) != place })
+}
+
+func (s *subject) authorAt(offset int) author {
+	if s.author != unknown {
+		return s.author
+	}
+	if place := s.place(offset); place != s.lastPlace {
+		n, _ := strconv.Atoi(strings.TrimPrefix(place, "message "))
+		s.lastPlace, s.lastAuthor = place, authorOf(s.req.At("/messages").Index(n-1))
+	}
+	return s.lastAuthor
+}
+
+func (s *subject) hasDocument() bool {
+	if s.author != unknown {
+		return s.author == document
+	}
+	for message := range s.req.At("/messages").Items() {
+		if authorOf(message) == document {
+			return true
+		}
+	}
+	return false
+}
+
+func authorOf(message guard.Value) author {
+	switch role := strings.ToLower(message.At("/role").String()); {
+	case role == "assistant":
+		return assistant
+	case role == "tool" || role == "function":
+		return document
+	case message.At("/content/0/type").String() == "tool_result": // Anthropic's results must open their message
+		return document
+	default:
+		return user
+	}
+}
