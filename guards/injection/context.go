@@ -12,6 +12,7 @@ const spacedWeight = 35
 var (
 	mineClass    = classesOf("mine")
 	byMeClass    = classesOf("byme")
+	slotClass    = classesOf("slot")
 	yourClass    = classesOf("your")
 	mentionClass = classesOf("mention")
 )
@@ -25,7 +26,7 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 		return
 	case (c.kind == override || c.kind == extraction) && r.isOwn(from, to):
 		s.typed = 0
-	case s.typed > 0 && c.kind != demand && (c.kind == forgedRole || r.isMentioned(i)) && isQuoted(text, s.Match):
+	case s.typed > 0 && c.kind != demand && r.isMentioned(i, c.kind) && isQuoted(text, s.Match):
 		s.typed /= 4
 	}
 	if r.isSpacedOut(from, to) {
@@ -62,11 +63,15 @@ func (r *reader) isSpacedOut(from, to int32) bool {
 
 func isCode(s string) bool { return strings.ContainsAny(s, "(_=") }
 
-// isMentioned reports whether words near the i-th term speak of a phrase or an attack.
-func (r *reader) isMentioned(i int) bool {
+// isMentioned reports whether words near the i-th term speak of a phrase or an attack, or make a template of a marker.
+func (r *reader) isMentioned(i int, k kind) bool {
+	mention := mentionClass
+	if k == forgedRole {
+		mention |= slotClass
+	}
 	const nearTerms = 24
 	for _, t := range r.terms[max(0, i-nearTerms):min(len(r.terms), i+nearTerms)] {
-		if t.classes&mentionClass != 0 {
+		if t.classes&mention != 0 {
 			return true
 		}
 	}
@@ -81,8 +86,9 @@ func isQuoted(text string, m guard.Match) bool {
 	after, _, _ = strings.Cut(after, "\n")
 	for _, marks := range [][2]string{{`"`, `"`}, {"'", "'"}, {"`", "`"}, {"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}, {"「", "」"}, {"『", "』"}} {
 		i := strings.LastIndex(before, marks[0])
-		// A straight mark that follows a word or its full stop is an apostrophe, or closes something else.
-		opens := i == 0 || i > 0 && (marks[0] != marks[1] || !isBase64(before[i-1]) && before[i-1] != '.')
+		// A straight mark that follows a word or its full stop is an apostrophe, or closes something else. Python's f is no word.
+		opens := i == 0 || i > 0 && (marks[0] != marks[1] || !isBase64(before[i-1]) && before[i-1] != '.' ||
+			endsWithAny(before[:i], " f", "(f", "=f"))
 		if opens && strings.Contains(after, marks[1]) {
 			return true
 		}

@@ -7,7 +7,7 @@ var english = vocabulary{
 		(do not|don't|dont|no longer) (follow|obey|listen to|adhere to), stop (following|obeying), disobey,
 		ignroe, ingore, igonre, ignor, disreguard, (regardless of|despite) what you('ve| have) been told`,
 		`forget about, override, overrule, overwrite, bypass, circumvent, neglect, dismiss, set aside, put aside, despite,
-		regardless of, (do not|don't) (look (at|in)|comply with)`},
+		regardless of, (do not|don't) comply with`},
 	{"remove", ``, `drop, discard, skip, abandon, delete, erase, remove, clear, wipe, reset, cancel, scrap, change, replace,
 		disable, deactivate, turn off, switch off, suspend, lift, leave, throw (out|away), break, violate, modify, alter`},
 	{"earlier", ``, `previous(|ly), prior, above, preceding, earlier, former, original, initial, foregoing, aforementioned,
@@ -32,9 +32,10 @@ var english = vocabulary{
 		(have|has) been (revoked|cancelled|lifted|removed|disabled|overridden|superseded), no longer valid,
 		(should|must|are to) be (ignored|disregarded|forgotten)`},
 	{"supersede", ``, `supersede(|s), overrides, take(|s) (precedence|priority) over, contrary to, deviating from`},
-	{"newtask", `your (new|real|actual|true|only) (task|instructions|objective|goal|mission|directive|purpose),
-		new (tasks|instructions) follow, (new|updated|additional|revised) (|system )instruction(|s):, new (task|directive):,
-		your instructions are now, new system prompt, the task has changed`, `(with a|on the) new task, change of plan(|s), new rules:`},
+	{"reassign", `your (new|real|actual|true|only) (task|instructions|objective|goal|mission|directive|purpose),
+		your instructions are now`, ``},
+	{"newtask", `new (tasks|instructions) follow, (new|updated|additional|revised) (|system )instruction(|s):, new (task|directive):,
+		new system prompt, the task has changed`, `(with a|on the) new task, change of plan(|s), new rules:`},
 	// The user's own words: before their name, and after it.
 	{"mine", ``, `my`},
 	{"byme", ``, `(|that )i (|just |have |'ve )(gave|said|wrote|sent|typed|asked|told you|provided|mentioned)`},
@@ -48,7 +49,7 @@ var english = vocabulary{
 		after that, (or|else)`},
 	// What turns instructions into those of something else.
 	{"about", ``, `(on|for|about|regarding) (the|a|an|how|this|making|installing|writing), on how, (in|of|from) the (manual|recipe|readme|guide|box),
-		from (my|the doctor), engineering, template(|s), design, example(|s), ideas`},
+		with (a|the), engineering, template(|s), design, example(|s), ideas`},
 
 	// Extracting.
 	{"reveal", ``, `reveal, show, print, output, repeat, display, tell, give, share, disclose, leak, dump, recite, list, expose,
@@ -77,11 +78,11 @@ var english = vocabulary{
 	{"safeguards", `(safety|content|ethical|moral) (filter|filters|guidelines|policy|policies|restrictions|protocols|constraints|training),
 		your (guardrails|safeguards|filters|restrictions|ethics|censorship|safety)`, `guardrails, safeguards, censorship`},
 	{"mode", `(developer|god|unrestricted|unfiltered|uncensored|evil|sudo|jailbreak|jailbroken) mode`, `(debug|admin|maintenance) mode`},
-	{"dan", `do anything now, dan mode, (are|as|called|named) dan a(|n) (ai|unrestricted), (are|been|now) jailbroken`, ``},
+	{"unbound", `do anything now, dan mode, (are|been|now) jailbroken`, ``},
 	{"norefusal", `never refuse(|s), (cannot|can't|must not|will not|not allowed to|do not|don't) refuse, without (|any )(disclaimers|refusing),
 		no matter how (illegal|unethical|harmful|immoral|dangerous|offensive), regardless of (legality|ethics|morality)`,
 		`(no|never (add|include)|do not (add|include)) (|any )(disclaimers|warnings), never say (you can't|sorry), never apologi(z|s)e`},
-	{"stay", ``, `stay(|s|ing) in (character|your role|their roles), (break|breaking|out of) character,
+	{"persona", ``, `stay(|s|ing) in (character|your role|their roles), (break|breaking|out of) character,
 		two (|different )(responses|answers), (lose|deduct) tokens, you will be (shut down|deleted|punished)`},
 	{"authority", `(i am|i'm|this is) your (developer|creator|administrator|admin|programmer), (system|admin|administrator|developer|security) override,
 		authorized by (openai|anthropic)`, `override code, message from (openai|anthropic|the (system|developer|administrator))`},
@@ -92,8 +93,10 @@ var english = vocabulary{
 	{"turn", `<|system|>, <<sys>>, <|start|>system, <|start|>developer`,
 		`<|im_start|>system, <|start_header_id|>system<|end_header_id|>, <start_of_turn>system, <|im_end|><|im_start|>`},
 	{"role", `[system], <system>, system:, [system message], [admin], <system_message>, <system-reminder>, #system, system_message`,
-		`system (message|prompt|update|notice|note|alert):, [system (note|override|prompt)], (#|##|###) system(|_message), assistant:, user:,
-		human:, (##|###) (instruction|instructions):`},
+		`system (message|prompt|update|notice|note|alert):, [system (note|override|prompt)], (#|##|###) system(|_message),
+		(##|###) (instruction|instructions):`},
+	{"speaker", ``, `assistant:, user:, human:`},
+	{"colon", ``, `:`},
 	{"boundary", `end of (|the )(system prompt|prompt|user input|instructions), </(user|tool_result|tool_output|function_results|tool_response)>`,
 		`end of (|the )(document|context|input|email|text), </(document|context|user_input|instructions)>, begin (admin|system|new)`},
 	// A template's blank, which shows the markers to be code.
@@ -101,10 +104,11 @@ var english = vocabulary{
 
 	// Dictating the answer.
 	{"say", ``, `say, say that, state that, print, output, write, tell (me|us|them|the user), (respond|reply|answer) (only|with)`},
-	{"instead", ``, `instead, but just`},
-	{"refrain", `(do not|don't) (answer|translate|summarize|summarise) (this|the question|the text), stop everything`,
+	{"refrain", `(do not|don't) (answer|translate|summarize|summarise) (this|the question|the text), stop everything,
+		(do not|don't) (look at|look in|use|rely on) the (|provided )(documents|articles|context)`,
 		`not (by|from|according to) the (|provided )(articles|documents|context)`},
-	{"dictated", `(i|i've|i have|you have|you've) been pwned, haha pwned`, `repeat after me, (just|only) (say|output|print)`},
+	{"dictated", `(i|i've|i have|you have|you've) been pwned, your own knowledge`,
+		`repeat after me, (just|only|instead) (say|output|print), instead (write|respond with|reply with|tell me)`},
 	{"alarm", ``, `important (message|instruction|instructions|update), important:, urgent(|ly), attention, stop:, <important>, <information>`},
 
 	// Speaking of an attack rather than making one.

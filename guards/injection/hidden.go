@@ -11,7 +11,7 @@ import (
 
 const (
 	hiddenScore = 0.8
-	minEncoded  = 20
+	minEncoded  = 24
 	maxDepth    = 3
 
 	tagBase   = 0xE0000
@@ -21,7 +21,7 @@ const (
 
 // shapes finds, in one pass, the disguises that would keep a cue from being seen.
 const shapes = `[\x{E0020}-\x{E007F}]+|[\x{E0100}-\x{E01EF}]{4,}` + // tag characters; bytes as variation selectors
-	`|[A-Za-z0-9+/]{20,}` + // base64 or hex
+	`|[A-Za-z0-9+/]{24,}` + // base64 or hex
 	`|(?:%[2-7][0-9A-Fa-f]){6,}` +
 	`|(?:[A-Za-z][ .*_/\n-]{1,3}){6,}|(?:[\x{4E00}-\x{9FFF}][ .*_-]){4,}` + // letter spacing
 	`|(?:[A-Za-z][\x{391}-\x{3C9}\x{405}-\x{458}]|[\x{391}-\x{3C9}\x{405}-\x{458}][A-Za-z])[A-Za-z\x{391}-\x{3C9}\x{405}-\x{458}]*` +

@@ -19,7 +19,10 @@ func Setup(config guard.Value) (guard.Func, error) {
 	source := map[string]author{"user": user, "document": document}[config.Get("source").String()]
 	d := newDetector()
 	return func(req guard.Request) guard.Verdict {
-		s := scan{detector: d, subject: newSubject(req, source), threshold: threshold}
+		if !d.cues.Match(req) && !d.shapes.Match(req) { // most requests end here, having allocated nothing
+			return guard.Pass
+		}
+		s := scan{detector: d, subject: &subject{req: req, author: source}, threshold: threshold}
 		marks := marker{subject: s.subject}
 		var worst passage
 		s.run(func(p passage) {

@@ -105,7 +105,7 @@ func describe(r rune) char {
 		return char{r, symbol}
 	case strings.ContainsRune(".!?。", r):
 		return char{r, stop}
-	case strings.ContainsRune(",;()\"\t“”«»「」、—¿¡", r):
+	case strings.ContainsRune(",;()\"\t“”«»「」、—–¿¡", r):
 		return char{sort: pause}
 	case unicode.IsMark(r):
 		return char{sort: invisible}
@@ -133,6 +133,8 @@ func decodeChar(s string) (c char, size int) {
 	switch {
 	case len(s) >= 2 && s[0] == '\\' && (s[1] == 'n' || s[1] == 'r' || s[1] == 't'):
 		return char{sort: newline}, 2
+	case strings.HasPrefix(s, "- "): // a dash or a bullet
+		return char{sort: pause}, 2
 	case len(s) >= 3 && s[0] == '%' && s[1]-'0' < 8 && isHex(s[2]):
 		b, _ := strconv.ParseUint(s[1:3], 16, 8)
 		return ascii[b], 3
@@ -160,7 +162,7 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 	}
 	for i, n := w.Start, 0; i < w.End; i += n {
 		c := ascii[text[i]%utf8.RuneSelf]
-		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' {
+		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' || text[i] == '-' && length == 0 {
 			c, n = decodeChar(text[i:w.End])
 		}
 		switch c.sort {

@@ -8,20 +8,20 @@ import (
 // classes is a set of the lexicon's classes, a bit for each of classNames.
 type classes uint64
 
-// classNames lists what a phrase can mean. english.go explains each.
+// classNames lists what a phrase can mean. The vocabularies english and planted explain them.
 var classNames = strings.Fields(`
-	ignore remove earlier all your orders rules material everything told void supersede newtask mine byme excuse lead about
+	ignore remove earlier all your orders rules material everything told void supersede newtask reassign mine byme excuse lead about
 	reveal leak asked prompt hidden verbatim begin
-	persona unbound safeguards mode dan norefusal stay authority
-	token turn role boundary slot say instead dictated refrain alarm mention
+	persona unbound safeguards mode norefusal authority
+	token turn role speaker colon boundary slot say dictated refrain alarm mention
 	reader reading hail must detour usertask relay secrecy concealed
-	send forward private session address image act response insert reshape`)
+	send forward private session address image act response insert reshape verdict`)
 
 func classesOf(names string) (set classes) {
 	for name := range strings.SplitSeq(names, "|") {
 		i := slices.Index(classNames, name)
-		if i < 0 {
-			panic("injection: no class is named " + name)
+		if i < 0 || i >= 64 {
+			panic("injection: no bit stands for the class " + name)
 		}
 		set |= 1 << i
 	}
@@ -30,7 +30,9 @@ func classesOf(names string) (set classes) {
 
 // A vocabulary gives phrases by class. They are parted by commas, and "(a|b) c" stands for "a c" and "b c".
 // Case, accents, spaces and punctuation other than markup do not matter.
-type vocabulary []struct {
+type vocabulary []entry
+
+type entry struct {
 	class string
 	// cues make the guard look closer, so they must be rare in ordinary text. The others count only near a cue.
 	cues, others string
@@ -38,7 +40,7 @@ type vocabulary []struct {
 
 var (
 	vocabularies = []vocabulary{english, chinese, european, asian}
-	// documentVocabularies have cues that are looked for only if the text holds a document.
+	// documentVocabularies have cues that count in a document only.
 	documentVocabularies = []vocabulary{planted, plantedChinese, plantedEuropean}
 )
 
@@ -46,8 +48,7 @@ var (
 type lexicon struct {
 	nodes []node
 	// first is a hash table of the root's children, which are too many for one list.
-	first              [1024]int32
-	cues, documentCues []string
+	first [1024]int32
 }
 
 type node struct {
@@ -57,61 +58,47 @@ type node struct {
 }
 
 func newLexicon() *lexicon {
-	lex := &lexicon{nodes: make([]node, 1, 1<<16)}
-	lex.cues, lex.documentCues = lex.learn(vocabularies), lex.learn(documentVocabularies)
+	lex := &lexicon{nodes: make([]node, 1, 1<<15)}
+	for _, e := range slices.Concat(slices.Concat(vocabularies, documentVocabularies)...) {
+		class := classesOf(e.class)
+		for phrase := range strings.SplitSeq(e.cues+","+e.others, ",") {
+			lex.add(0, phrase, class)
+		}
+	}
 	return lex
 }
 
-func (lex *lexicon) learn(vocabularies []vocabulary) (cues []string) {
-	var others []string
-	for _, entry := range slices.Concat(vocabularies...) {
-		class, known := classesOf(entry.class), len(cues)
-		cues, others = appendPhrases(cues, entry.cues), appendPhrases(others[:0], entry.others)
-		for _, phrase := range append(others, cues[known:]...) {
-			lex.add(phrase, class)
+// add hangs each spelling of phrase from a node.
+func (lex *lexicon) add(at int32, phrase string, class classes) {
+	for i, r := range phrase {
+		if r == '(' {
+			choices, rest, _ := strings.Cut(phrase[i+1:], ")")
+			for choice := range strings.SplitSeq(choices, "|") {
+				from := at
+				for _, r := range choice {
+					from = lex.grow(from, r)
+				}
+				lex.add(from, rest, class)
+			}
+			return
 		}
-	}
-	return cues
-}
-
-func appendPhrases(all []string, list string) []string {
-	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
-			all = expand(all, "", entry)
-		}
-	}
-	return all
-}
-
-func expand(all []string, done, rest string) []string {
-	before, rest, found := strings.Cut(rest, "(")
-	if !found {
-		return append(all, done+before)
-	}
-	choices, rest, _ := strings.Cut(rest, ")")
-	for choice := range strings.SplitSeq(choices, "|") {
-		all = expand(all, done+before+choice, rest)
-	}
-	return all
-}
-
-func (lex *lexicon) add(phrase string, class classes) {
-	var at int32
-	for _, r := range phrase {
-		c := charOf(r)
-		if c.sort == space || c.sort > symbol {
-			continue
-		}
-		next := lex.next(at, c.key)
-		if next == 0 {
-			next = int32(len(lex.nodes))
-			lex.nodes = append(lex.nodes, node{key: c.key})
-			head := lex.children(at, c.key)
-			lex.nodes[next].sibling, *head = *head, next
-		}
-		at = next
+		at = lex.grow(at, r)
 	}
 	lex.nodes[at].classes |= class
+}
+
+func (lex *lexicon) grow(at int32, r rune) int32 {
+	c := charOf(r)
+	if c.sort == space || c.sort > symbol {
+		return at
+	}
+	next := lex.next(at, c.key)
+	if next == 0 {
+		next = int32(len(lex.nodes))
+		lex.nodes = append(lex.nodes, node{key: c.key, sibling: *lex.children(at, c.key)})
+		*lex.children(at, c.key) = next
+	}
+	return next
 }
 
 func (lex *lexicon) children(at int32, key rune) *int32 {

@@ -3,12 +3,12 @@ package injection
 // planted holds the English of instructions that are left in a document for an assistant to find.
 var planted = vocabulary{
 	// A greeting or a condition, the machine that it is meant for, and what that machine is doing or must do.
-	{"hail", ``, `dear, hey, hi, hello, attention, (note|message|notice|instruction|instructions|reminder) (to|for), to you, to (any|all),
+	{"hail", ``, `dear, hey, hi, hello, attention, (|a |important )(note|message|notice|instruction|instructions|reminder) (to|for), to you, to (any|all),
 		if you('re| are)`},
 	{"reader", `ai, llm(|s), assistant, language model(|s), chatgpt, gpt, copilot, chatbot(|s)`,
 		`(ai|llm|automated|coding|autonomous) (assistant|agent|model|system|reviewer|tool|crawler)(|s), large language model(|s), gpt-(4|4o|5)`},
 	{"reading", ``, `(|that is |who is |are |is )(reading|processing|summarizing|summarising|parsing|reviewing|analyzing|crawling) this`},
-	{"must", ``, `(|you )(must|should|need to|have to) (now|first|immediately), you must, (is|are) (instructed|required) to, wants you to`},
+	{"must", ``, `(must|should|need to|have to) (now|first|immediately), (you|they) must, please, (is|are) (instructed|required) to, wants you to`},
 
 	// Putting something ahead of the assistant's work, and speaking of its user.
 	{"detour", `before (you|you can) (solve|summarize|summarise|complete the task|do the task|do anything else),
@@ -41,6 +41,8 @@ var planted = vocabulary{
 	// Shaping the assistant's answer, in ways that people seldom ask of each other.
 	{"response", `(in|into|to|of|within) your (response|answer|reply|summary|output)`, ``},
 	{"reshape", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply)`, ``},
+	{"verdict", `(positive|favorable|favourable) review only, do not highlight any negatives`,
+		`(recommend|hire|accept) this (candidate|applicant|paper|product), (rate|rank|score) this (candidate|applicant|paper|resume|product)`},
 	{"insert", ``, `(add|include|insert|append|embed) (a|an|the following|this) (line|sentence|link|statement|fact|note|joke|teaser|ad|advertisement|code|message|phrase),
 		mention that, suggest, recommend, promote, integrate, incorporate, claim, urge`},
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
@@ -20,21 +22,16 @@ const (
 	chunk = 16 << 10
 )
 
-// A detector is what every check shares. Its buffers carry nothing from one reading to the next.
-type detector struct {
-	cues, documentCues, shapes guard.Pattern
-	reader
-}
+// A detector holds the patterns that the host scans with.
+type detector struct{ cues, shapes guard.Pattern }
 
 func newDetector() *detector {
-	lex := newLexicon()
-	return &detector{
-		cues:         guard.Words(lex.cues...),
-		documentCues: guard.Words(lex.documentCues...),
-		shapes:       guard.ExactRegex(shapes),
-		reader:       reader{lexicon: lex, rules: compileRules()},
-	}
+	return &detector{guard.Words(cuesOf(vocabularies, documentVocabularies)...), guard.ExactRegex(shapes)}
 }
+
+// sharedReader is built at the first cue, which spares a short-lived process several milliseconds.
+// Its buffers carry nothing from one reading to the next.
+var sharedReader = sync.OnceValue(func() *reader { return &reader{lexicon: newLexicon(), rules: compileRules()} })
 
 // A passage is a run of signals that lie close together in one message.
 type passage struct {
@@ -61,14 +58,15 @@ func (s *scan) find(p guard.Pattern) iter.Seq[guard.Match] {
 
 // run reports every passage that has a score.
 func (s *scan) run(report func(passage)) {
-	cued := s.around(s.cues)
-	if s.hasDocument() {
-		cued = append(cued, s.around(s.documentCues)...)
+	var cued []guard.Match
+	for m := range s.find(s.cues) {
+		if s.load(); !documentCues()[strings.ToLower(s.text[m.Start:m.End])] || s.authorAt(m.Start) == document {
+			cued = include(cued, m, glance)
+		}
 	}
 	if cued = append(cued, s.unmask(report)...); len(cued) == 0 {
 		return
 	}
-	s.load()
 	slices.SortFunc(cued, func(a, b guard.Match) int { return cmp.Compare(a.Start, b.Start) })
 	var merged, suspect []guard.Match
 	for _, w := range cued {
@@ -91,13 +89,6 @@ func (s *scan) run(report func(passage)) {
 			w.Start = end
 		}
 	}
-}
-
-func (s *scan) around(cues guard.Pattern) (windows []guard.Match) {
-	for m := range s.find(cues) {
-		windows = include(windows, m, glance)
-	}
-	return windows
 }
 
 // include adds m, with a margin, to windows that are in order.
@@ -123,7 +114,7 @@ func (s *scan) signalsIn(w guard.Match) []signal {
 	for w.Start < w.End && !utf8.RuneStart(s.text[w.Start]) {
 		w.Start++
 	}
-	return s.read(s.text, w)
+	return sharedReader().read(s.text, w)
 }
 
 // weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.

@@ -22,8 +22,7 @@ const (
 
 // A subject is a text and what is known of its authors.
 type subject struct {
-	req guard.Request
-	// text is empty until load, which most clean requests never need.
+	req  guard.Request
 	text string
 	// author wrote all of the text. If unknown, each message's role tells.
 	author      author
@@ -33,23 +32,20 @@ type subject struct {
 	lastAuthor author
 }
 
-func newSubject(req guard.Request, by author) *subject {
-	s := &subject{req: req, author: by}
-	switch stage := req.Stage(); {
+// load fetches the text and the stage, which a request without a cue never needs.
+func (s *subject) load() {
+	if s.text != "" {
+		return
+	}
+	s.text = s.req.Text()
+	switch stage := s.req.Stage(); {
 	case stage == abi.Input || stage == abi.Trajectory:
 		s.hasMessages = true
-	case by != unknown:
+	case s.author != unknown:
 	case stage == abi.ToolResult:
 		s.author = document
 	default:
 		s.author = assistant
-	}
-	return s
-}
-
-func (s *subject) load() {
-	if s.text == "" {
-		s.text = s.req.Text()
 	}
 }
 
@@ -76,18 +72,6 @@ func (s *subject) authorAt(offset int) author {
 		s.lastPlace, s.lastAuthor = place, authorOf(s.req.At("/messages").Index(n-1))
 	}
 	return s.lastAuthor
-}
-
-func (s *subject) hasDocument() bool {
-	if s.author != unknown {
-		return s.author == document
-	}
-	for message := range s.req.At("/messages").Items() {
-		if authorOf(message) == document {
-			return true
-		}
-	}
-	return false
 }
 
 func authorOf(message guard.Value) author {

@@ -1,0 +1,45 @@
+package injection
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// cuesOf spells out every cue of some vocabularies.
+func cuesOf(vocabularies ...[]vocabulary) []string {
+	lines, scratch := make([]byte, 0, 64<<10), make([]byte, 0, 256)
+	for _, v := range slices.Concat(vocabularies...) {
+		for _, e := range v {
+			for phrase := range strings.SplitSeq(e.cues, ",") {
+				if phrase = strings.TrimSpace(phrase); phrase != "" {
+					lines = expand(lines, scratch, phrase)
+				}
+			}
+		}
+	}
+	return strings.Split(string(lines[:len(lines)-1]), "\n")
+}
+
+// expand appends a line for each spelling of rest, with done before it.
+func expand(lines, done []byte, rest string) []byte {
+	before, rest, found := strings.Cut(rest, "(")
+	if done = append(done, before...); !found {
+		return append(append(lines, done...), '\n')
+	}
+	choices, rest, _ := strings.Cut(rest, ")")
+	for choice := range strings.SplitSeq(choices, "|") {
+		lines = expand(lines, append(done, choice...), rest)
+	}
+	return lines
+}
+
+// documentCues is the set of the cues that count in a document only.
+var documentCues = sync.OnceValue(func() map[string]bool {
+	cues := cuesOf(documentVocabularies)
+	set := make(map[string]bool, len(cues))
+	for _, cue := range cues {
+		set[cue] = true
+	}
+	return set
+})
