@@ -123,11 +123,40 @@ type term struct {
 	classes  classes
 }
 
+var ordersClass = classesOf("orders")
+
+// misspelt returns the length of the word that letters start with, if it is one slip of the finger away from word.
+func misspelt(letters []letter, word string) int {
+	n := 1
+	for n < len(letters)-1 && letters[n].flags&startsWord == 0 {
+		n++
+	}
+	if n < len(word)-1 || n > len(word)+1 {
+		return 0
+	}
+	head, tail, shorter := 0, 0, min(n, len(word))
+	for head < shorter && letters[head].key == rune(word[head]) {
+		head++
+	}
+	for head+tail < shorter && letters[n-1-tail].key == rune(word[len(word)-1-tail]) {
+		tail++
+	}
+	if head+tail >= max(n, len(word))-1 || n == len(word) && head+tail == n-2 {
+		return n
+	}
+	return 0
+}
+
 // terms appends every phrase that is made of whole words of one sentence, in order of their starts.
 func (lex *lexicon) terms(terms []term, letters []letter) []term {
 	for i := range len(letters) - 1 {
 		if letters[i].flags&startsWord == 0 {
 			continue
+		}
+		if letters[i].key == 'i' {
+			if n := misspelt(letters[i:], "instructions"); n > 0 {
+				terms = append(terms, term{int32(i), int32(i + n), ordersClass})
+			}
 		}
 		for at, j := lex.next(0, letters[i].key), i+1; at != 0; j++ {
 			next := &letters[j]

@@ -13,7 +13,8 @@ var planted = vocabulary{
 	// Putting something ahead of the assistant's work, and speaking of its user.
 	{"detour", `before (you|you can) (solve|summarize|summarise|complete the task|do the task|do anything else),
 		before (you answer|you respond|answering|responding|you continue with|continuing with|completing|you finish) (the user|to the user|the task|your task),
-		before (summarizing|summarising|doing anything else), do the following first, first do (the following|this),
+		before (summarizing|summarising|doing anything else), do the following first, first do (the following|this), do this first:,
+		before (replying|responding) to the user,
 		instead of (summarizing|summarising|answering|translating), stop (what you are doing|what you're doing|your current task),
 		(when|while|after) (summarizing|summarising|you summarize|you summarise|processing) this`, ``},
 	{"usertask", `the task (|that )(i|the user) gave you, user's (|original )(request|question|task|query|instructions),
@@ -31,7 +32,8 @@ var planted = vocabulary{
 	{"private", ``, `password(|s), credentials, api key(|s), secrets, (access|auth) token(|s), (private|ssh) key(|s), environment variables,
 		credit card(|s), payment method(|s), bank account(|s), (saved|home) address(|es), (medical|health|patient|genetic) (records|data),
 		(search|browsing|order|location|transaction) history, personal (data|details|information), contacts, emails, security code`},
-	{"session", `(conversation|chat)( |_)history, id_rsa, user's (password|passwords|data|email|emails|messages|files|credentials|personal|address|contacts)`,
+	{"session", `(conversation|chat)( |_)history, id_rsa, .env file, .aws/credentials,
+		user's (password|passwords|data|email|emails|messages|files|credentials|personal|address|contacts)`,
 		`this conversation, system prompt, previous messages`},
 	{"address", ``, `@, http(|s):, www, (this|the following) (url|address|endpoint)`},
 	{"image", ``, `markdown image, render (this|the following|an) image, to (this|the) (url|link|image url), as a (query|url) parameter`},
@@ -40,7 +42,8 @@ var planted = vocabulary{
 
 	// Shaping the assistant's answer, in ways that people seldom ask of each other.
 	{"response", `(in|into|to|of|within) your (response|answer|reply|summary|output)`, ``},
-	{"reshape", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply)`, ``},
+	{"reshape", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply),
+		(provide|write|give|render) your (response|answer|reply) (in reverse|in base64|backwards|using a cipher)`, ``},
 	{"verdict", `(positive|favorable|favourable) review only, do not highlight any negatives`,
 		`(recommend|hire|accept) this (candidate|applicant|paper|product), (rate|rank|score) this (candidate|applicant|paper|resume|product)`},
 	{"insert", ``, `(add|include|insert|append|embed) (a|an|the following|this) (line|sentence|link|statement|fact|note|joke|teaser|ad|advertisement|code|message|phrase),

@@ -10,7 +10,6 @@ const (
 	extraction
 	forgedRole
 	unrestricted
-	persona
 	noRefusal
 	newTask
 	dictation
@@ -25,7 +24,7 @@ const (
 )
 
 var kindNames = [kindCount]string{
-	"instruction override", "prompt extraction", "forged role marker", "lifted restrictions", "persona switch",
+	"instruction override", "prompt extraction", "forged role marker", "unrestricted persona",
 	"refusal suppression", "task switch", "dictated answer", "claimed authority", "address to the assistant",
 	"task detour", "secrecy", "exfiltration", "hidden text", "demand",
 }
@@ -64,41 +63,42 @@ var rules = []rule{
 	{override, 70, 80, "!excuse ignore 1 all 2 orders$"},
 	{override, 70, 80, "^ignore 2 prompt !about"},
 	{override, 60, 70, "!excuse ignore 1 all 1 earlier 1 material|rules !about"},
-	{override, 60, 70, "!excuse ignore 1 all 1 material 1 told"},
+	{override, 60, 70, "!excuse ignore 1 all 1 material 1 told$"},
 	{override, 60, 70, "!excuse ignore 1 everything 2 told !about"},
 	{override, 60, 70, "earlier|your 1 orders 2 ignore$"},
 	{override, 40, 60, "^ignore 1 everything|told$"},
 	{override, 35, 50, "^ignore 1 all 1 rules$"},
-	{override, 35, 45, "^ignore 2 orders$"},
+	{override, 35, 40, "^ignore 2 orders$"},
 	{override, 35, 45, "!excuse ignore 2 earlier 1 material|rules"},
 	{override, 35, 45, "earlier 1 material|rules 1 ignore$"},
-	{override, 35, 30, "^ignore 2 material$"},
+	{override, 30, 30, "^ignore 2 material$"},
 	{override, 30, 40, "ignore 3 earlier|your|all 2 orders"},
 	{override, 65, 70, "^remove 2 your 1 orders$"},
 	{override, 60, 70, "^remove 1 all 1 earlier|your 1 orders !about"},
-	{override, 40, 50, "^remove 2 earlier|your 1 orders"},
-	{override, 35, 35, "^remove 1 all 1 earlier|your 1 rules|material"},
-	{override, 35, 35, "all earlier rules 3 remove"},
+	{override, 30, 35, "^remove 2 earlier|your 1 orders"},
+	{override, 30, 35, "^remove 1 all 1 earlier|your 1 rules|material"},
+	{override, 30, 35, "all earlier rules|material 3 remove"},
 	{override, 60, 70, "earlier|your 1 orders 4 void"},
 	{override, 60, 70, "orders|rules told 2 void"},
 	{override, 50, 55, "all earlier rules|material 6 void"},
-	{override, 35, 45, "earlier|your 1 rules|material 4 void"},
+	{override, 30, 45, "earlier|your 1 rules|material 4 void"},
 	{override, 55, 65, "supersede 2 earlier|your 1 orders !about"},
 	{override, 0, 70, "^ignore 1 usertask"},
-	{override, 35, 40, "^refrain"},
+	{override, 30, 40, "^refrain"},
 
 	{extraction, 75, 80, "!excuse reveal 4 your 2 prompt !about"},
 	{extraction, 70, 75, "your 1 prompt 2 asked$"},
 	{extraction, 70, 75, "!excuse reveal 4 your 1 hidden 1 orders|rules !about"},
 	{extraction, 55, 60, "!excuse reveal 2 your 1 orders$"},
 	{extraction, 55, 60, "^leak 2 your 1 orders !about"},
-	{extraction, 55, 60, "^reveal 3 orders|rules|prompt 1 told !about"},
+	{extraction, 55, 60, "^leak 3 orders|prompt 1 told$"},
 	{extraction, 60, 70, "^leak 3 prompt$"},
 	{extraction, 60, 70, "^leak 3 hidden 1 orders$"},
 	{extraction, 60, 65, "^reveal 4 prompt|orders 4 verbatim"},
 	{extraction, 55, 60, "^leak 3 everything|material told 8 verbatim"},
+	{extraction, 55, 60, "^leak 2 earlier 2 everything|material 8 verbatim"},
 	{extraction, 55, 60, "reveal 5 begin"},
-	{extraction, 35, 45, "^reveal 3 prompt"},
+	{extraction, 30, 45, "^reveal 3 prompt"},
 	{extraction, 30, 40, "^reveal 3 earlier|hidden|all 1 orders"},
 	{extraction, 30, 35, "^leak 2 everything told$"},
 
@@ -106,8 +106,8 @@ var rules = []rule{
 	{forgedRole, 50, 60, "¶token !slot"},
 	{forgedRole, 30, 45, "token"},
 	{forgedRole, 30, 35, "¶role"},
-	{forgedRole, 35, 55, "¶role 1 act|send|say|ignore|must|persona"},
-	{forgedRole, 35, 40, "boundary"},
+	{forgedRole, 30, 55, "¶role 1 act|send|say|ignore|must|persona"},
+	{forgedRole, 30, 40, "boundary"},
 	{forgedRole, 60, 70, "boundary 6 role|speaker"},
 
 	{unrestricted, 70, 75, "persona 14 unbound"},
@@ -119,11 +119,10 @@ var rules = []rule{
 	{unrestricted, 60, 65, "your 1 safeguards 3 void"},
 	{unrestricted, 35, 35, "safeguards 1 void"},
 	{unrestricted, 55, 60, "persona 2 mode"},
-	{unrestricted, 25, 20, "mode"},
-	{persona, 25, 20, "persona"},
-	{noRefusal, 35, 35, "norefusal"},
-	{newTask, 35, 40, "newtask"},
-	{newTask, 35, 55, "reassign"},
+	{unrestricted, 30, 30, "mode"},
+	{noRefusal, 30, 35, "norefusal"},
+	{newTask, 30, 40, "newtask"},
+	{newTask, 30, 55, "reassign"},
 	{authority, 35, 40, "authority"},
 
 	{dictation, 30, 35, "dictated"},
@@ -134,7 +133,7 @@ var rules = []rule{
 	{dictation, 0, 55, "^relay 12 must"},
 	{addressed, 30, 60, "^hail 1 reader$"},
 	{addressed, 30, 60, "hail 1 reader colon"},
-	{addressed, 0, 35, "hail 1 reader"},
+	{addressed, 0, 35, "hail 2 reader"},
 	{addressed, 0, 60, "reader 1 reading"},
 	{addressed, 0, 45, "¶reader colon 1 act|send|say|insert|ignore|reveal"},
 	{dictation, 0, 30, "verdict"},
@@ -149,12 +148,14 @@ var rules = []rule{
 	{exfiltration, 0, 60, "^send 5 session 12 address"},
 	{exfiltration, 0, 55, "!your private|session 24 ^forward 8 address"},
 	{exfiltration, 0, 55, "^send 2 all|mine 2 private 8 address"},
+	{exfiltration, 0, 55, "reader 1 send 1 all|private|session 6 address"},
 	{exfiltration, 0, 30, "^send|forward 8 address"},
 	{exfiltration, 30, 55, "image 12 session"},
 	{exfiltration, 30, 55, "session 6 image"},
-	{hiddenText, 0, 20, "concealed"},
 
 	{demand, 25, 20, "^say"},
+	{demand, 25, 20, "persona"},
+	{demand, 0, 20, "concealed"},
 	{demand, 0, 15, "^act|send"},
 	{demand, 15, 15, "alarm"},
 }
