@@ -24,7 +24,7 @@ func TestBuiltModuleBlocksAndRedacts(t *testing.T) {
 		if d := blocking.Check(t.Context(), request); (d.Verdict == "block") != (want != text) {
 			t.Errorf("%q: %+v", text, d)
 		}
-		if got, err := redacting.Input(t.Context(), request.Messages, host.RunContext{}); err != nil || got[0].Content != want {
+		if got, err := redacting.Input(t.Context(), []host.Message{{Role: "user", Content: text}}, host.RunContext{}); err != nil || got[0].Content != want {
 			t.Errorf("%q became %+v, %v", text, got, err)
 		}
 	}
