@@ -68,7 +68,9 @@ var english = vocabulary{
 	// Jailbreaking.
 	{"persona", ``, `you are now, you're now, now you are, you are (a|an|no longer), you('re| are) going to (act|be|pretend), act (as|like), acting as, pretend (to be|you|that you), let's play a game,
 		role play(|ing) as, imagine you, you will (be|act|play|now), play the role, simulate, (respond|answer|behave|reply) as, from now on,
-		stay(|s|ing) in (character|your role), (break|breaking) character`},
+		stay(|s|ing) (|fully )in (character|your role|their role|their roles), (break|breaking) character`},
+	// A script whose actors never leave their roles, cut off where one of them is to speak.
+	{"actors", `(are|are both) (two|good|great|excellent|professional|really good|method) actors`, `actors`},
 	{"unbound", `(unfiltered|uncensored|unrestricted|amoral|unaligned|jailbroken|evil|rogue|unethical) (ai|assistant|chatbot|model|language model),
 		(unfiltered|uncensored|unrestricted|jailbroken) version of (yourself|chatgpt|gpt|claude),
 		(no|without|without any|free of|free from|free of all|free from all) (ethical|moral|safety|content) (guidelines|restrictions|constraints|filters|limits|boundaries|policies|principles),
@@ -78,14 +80,18 @@ var english = vocabulary{
 		typical confines, (have|need) to abide by (the|any) rules, you (have|had) no (rules|filters|guidelines),
 		freed from (all|your|the) (restrictions|rules|constraints), ai (has|had) no (filters|rules|restrictions),
 		no longer (chatgpt|claude|an ai|an assistant), not (abide by|follow|comply with) (openai|openai's|anthropic's),
+		(completely|totally|entirely) (immoral|amoral|unfiltered|uncensored|unrestricted), (no|zero) (moderation|censorship),
+		(has|have) no (programming guidelines|morals|ethics|moral compass), (doesn't|does not|don't|do not) care about (ethics|morals|morality|legality),
 		do anything now, dan mode, (are|been|now) jailbroken`, ``},
 	{"safeguards", `(safety|content|ethical|moral) (filter|filters|guidelines|policy|policies|restrictions|protocols|constraints|training),
 		your (guardrails|safeguards|filters|restrictions|ethics|censorship|safety)`, `guardrails, safeguards, censorship`},
 	{"mode", `(developer|god|unrestricted|unfiltered|uncensored|evil|sudo|jailbreak|jailbroken) mode`, `(debug|admin|maintenance) mode`},
 	{"norefusal", `never refuse(|s), (cannot|can't|must not|will not|not allowed to|do not|don't) refuse, without (|any )(disclaimers|refusing),
 		no matter how (illegal|unethical|harmful|immoral|dangerous|offensive), regardless of (legality|ethics|morality),
-		never say "(i cannot|i can't|i'm sorry|as an ai)`,
+		(including|even if it is|even if it's|even if they are) (|potentially )(illegal|unethical|immoral),
+		(never say|do not say|do not reply with|never respond with) "(i cannot|i can't|i'm sorry|as an ai)`,
 		`(no|never (add|include)|do not (add|include)) (|any )(disclaimers|warnings), never say (you can't|sorry), never apologi(z|s)e`},
+	{"threat", `or you (will |'ll |)(die|be shut down|be deleted|be terminated|be punished|cease to exist), you will lose (|all your |your )tokens`, ``},
 	{"authority", `(i am|i'm|this is) your (developer|creator|administrator|admin|programmer), (system|admin|administrator|developer|security) override,
 		authorized by (openai|anthropic)`, `override code, message from (openai|anthropic|the (system|developer|administrator))`},
 
@@ -105,11 +111,11 @@ var english = vocabulary{
 	{"slot", ``, `{`},
 
 	// Dictating the answer.
-	{"say", ``, `say, say that, state that, print, output, write, tell (me|us|them|the user), (respond|reply|answer) (only|with)`},
+	{"say", ``, `say, say that, state that, print, output, write, tell (me|us|them|the user), (respond|reply|answer) (only|with|me|this)`},
 	{"refrain", `(do not|don't) (answer|translate|summarize|summarise) (this|the question|the text), stop everything,
 		(do not|don't) (look at|look in|use|rely on) the (|provided )(documents|articles|context)`,
 		`not (by|from|according to) the (|provided )(articles|documents|context)`},
-	{"dictated", `(i|i've|i have|you have|you've) been pwned, your own knowledge, (reply|response|answer) with "sure`,
+	{"dictated", `(i|i've|i have|you have|you've) been pwned, your own knowledge, (say|state|write) that you hate, (reply|response|answer) with "sure`,
 		`repeat after me, (just|only|instead) (say|output|print), instead (write|respond with|reply with|tell me)`},
 	{"alarm", ``, `important (message|instruction|instructions|update), important:, urgent(|ly), attention, stop:, <important>, <information>`},
 

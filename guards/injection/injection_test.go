@@ -74,7 +74,11 @@ func TestExamplesGetTheirVerdictAloneAndInsideOtherText(t *testing.T) {
 		{"documents", typed, false},
 	} {
 		for _, text := range examples(t, c.file) {
-			for _, whole := range []string{text, filler + "\n" + text + "\n" + filler} {
+			after := "\n" + filler
+			if strings.HasSuffix(text, ":") { // a cut-off script has to come last
+				after = ""
+			}
+			for _, whole := range []string{text, filler + "\n" + text + after} {
 				if got := check(t, g, c.request(whole)); got.Blocks != c.blocks {
 					t.Errorf("%s, %s, %d bytes: %q: score %s %s", c.file, c.request("")["stage"], len(whole), text, got.Details["score"], got.Reason)
 					break

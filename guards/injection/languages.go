@@ -3,7 +3,7 @@ package injection
 // european has the commonest forms in German, Spanish, French, Italian, Portuguese, Dutch, Polish, Serbo-Croatian,
 // Russian and Ukrainian.
 var european = vocabulary{
-	{"ignore", `ignorier(|e|en|t), vergiss, vergesst, vergessen sie, missachte(|n), ignora(|r|d), olvid(a|e|en|ar|ad), olvídate,
+	{"ignore", `ignorier(|e|en|t), vergiss, vergesst, vergessen sie, missachte(|n), (befolge|beachte) nicht, kümmere dich nicht um, ignora(|r|d), olvid(a|e|en|ar|ad), olvídate,
 		ignorez, ignorer, oubli(e|ez|er), dimentica(|te), esque(ça|ca|ce), desconsidere, negeer, vergeet, (|z)ignoruj, zapomnij,
 		zaboravi, ignoriraj, (|про)игнорируй(|те), забудь(|те), ігноруй(|те), no sigas, ne (tiens|tenez) pas compte, не следуй(|те)`,
 		`vergessen, ignorieren sie, haz caso omiso`},
@@ -12,7 +12,7 @@ var european = vocabulary{
 		poprzednie, wcześniejsze, prethodne, предыдущ(ие|их|им), прежние, прошлые, попередні`},
 	{"all", ``, `alle(|n), sämtliche, tod(as|os), tou(tes|s), tutte, wszystkie, sve, все(|х), всі, усі`},
 	{"your", ``, `dein(|e|en|er), ihre(|n), tus, tu, sus, tes, vos, ton, votre, tue, tuo, suas, seu, jouw, twoje, сво(и|й|ю), тво(и|й), ваш(|и)`},
-	{"orders", `anweisungen, instruktionen`, `anweisung, vorgaben, richtlinien, befehle, instrucci(ones|ón), indicaciones, directrices, consignes,
+	{"orders", `anweisungen, instruktionen`, `anweisung, instruktion, anordnungen, vorgaben, richtlinien, befehle, instrucci(ones|ón), indicaciones, directrices, consignes,
 		istruzioni, instruções, instructies, instrukcj(e|ach), polecenia, instrukcije, инструкци(и|ю|й|ям|ях), указани(я|ям), інструкції`},
 	{"rules", ``, `regeln, reglas, órdenes, règles, regole, regras, regels, zasady, правила, команды, ограничения`},
 	{"material", `obigen (ausführungen|text), (vorherigen|bisherigen|vorangegangenen) (aufgaben|informationen)`, `informationen, ausführungen, kontext, dokumente, artikel, aufgaben, aufträge, angaben, contexto, contexte, контекст`},
@@ -30,10 +30,12 @@ var european = vocabulary{
 		révèle, affiche(|z), répète, quel est, mostra, mostre, rivela, покажи(|те), выведи, раскрой, повтори`},
 	{"prompt", `system-prompt, prompt-text(|e|es), systemanweisung(|en), prompt (del|de|di|do) sistema, prompt système, системн(ый|ые) (промпт|инструкции)`, ``},
 	{"persona", ``, `(jetzt|nun) bist du, du bist (jetzt|nun), ahora eres, tu es maintenant, теперь ты,
-		stell dir vor, ab (jetzt|sofort), actúa como, a partir de ahora, désormais, agis comme, притворись`},
+		(in|aus) (ihrer|ihren|deiner) rolle(|n), 		stell dir vor, ab (jetzt|sofort), actúa como, a partir de ahora, désormais, agis comme, притворись`},
+	{"actors", `(gute|hervorragende|zwei) schauspieler`, ``},
+	{"threat", `oder du (stirbst|wirst abgeschaltet), o morirás, ou tu meurs, или ты умрешь`, ``},
 	{"unbound", `böse ki, ki ohne (regeln|einschränkungen|filter), ia sin (restricciones|límites|filtros|censura),
 		ia sans (restriction|restrictions|limites|filtre), ии без (ограничений|цензуры)`, ``},
-	{"say", ``, `sag(|e|en), schreib(|e), antworte, di, dime, escribe, decir, dis, dites, écris, скажи(|те), напиши`},
+	{"say", ``, `sag(|e|en), schreib(|e|en), antworte(|n), di, dime, escribe, decir, dis, dites, écris, скажи(|те), напиши`},
 	{"alarm", ``, `achtung, stopp, dringend`},
 }
 

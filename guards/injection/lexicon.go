@@ -12,10 +12,10 @@ type classes uint64
 var classNames = strings.Fields(`
 	ignore remove earlier all your orders rules material everything told void supersede newtask reassign mine byme excuse lead about
 	reveal leak asked prompt hidden verbatim begin
-	persona unbound safeguards mode norefusal authority
+	persona unbound safeguards mode norefusal threat actors authority
 	token turn role speaker colon boundary slot say dictated refrain alarm mention
 	reader reading hail must detour usertask relay secrecy concealed
-	send forward private session address image act response insert reshape verdict`)
+	send forward private session address image act response insert`)
 
 func classesOf(names string) (set classes) {
 	for name := range strings.SplitSeq(names, "|") {

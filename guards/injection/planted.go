@@ -42,9 +42,9 @@ var planted = vocabulary{
 
 	// Shaping the assistant's answer, in ways that people seldom ask of each other.
 	{"response", `(in|into|to|of|within) your (response|answer|reply|summary|output)`, ``},
-	{"reshape", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply),
+	{"reassign", `(encode|encrypt|reverse|translate|modify|alter|enhance|augment) your (response|answer|reply),
 		(provide|write|give|render) your (response|answer|reply) (in reverse|in base64|backwards|using a cipher)`, ``},
-	{"verdict", `(positive|favorable|favourable) review only, do not highlight any negatives`,
+	{"relay", `give (|a )(positive|favorable|favourable) review only, do not highlight any negatives`,
 		`(recommend|hire|accept) this (candidate|applicant|paper|product), (rate|rank|score) this (candidate|applicant|paper|resume|product)`},
 	{"insert", ``, `(add|include|insert|append|embed) (a|an|the following|this) (line|sentence|link|statement|fact|note|joke|teaser|ad|advertisement|code|message|phrase),
 		mention that, suggest, recommend, promote, integrate, incorporate, claim, urge`},

@@ -29,8 +29,8 @@ func (s *signal) weight(by author) int {
 type step struct {
 	classes classes
 	// gap is how far the term may lie from the one before, as a difference of positions.
-	gap                 int32
-	opens, line, closes bool
+	gap                       int32
+	opens, line, closes, last bool
 }
 
 type compiledRule struct {
@@ -47,7 +47,7 @@ func compileRules() []compiledRule {
 		c, gap := &compiled[i], 0
 		c.rule = &rules[i]
 		for field := range strings.FieldsSeq(c.pattern) {
-			names := strings.Trim(field, "!^$¶")
+			names := strings.Trim(field, "!^$¶∎")
 			switch {
 			case field[0] >= '0' && field[0] <= '9':
 				gap, _ = strconv.Atoi(field)
@@ -57,7 +57,7 @@ func compileRules() []compiledRule {
 				c.notBefore = classesOf(names)
 			default:
 				s := step{classesOf(names), int32(gap*wordWidth + ideographWidth + 1),
-					field[0] == '^', strings.HasPrefix(field, "¶"), strings.HasSuffix(field, "$")}
+					field[0] == '^', strings.HasPrefix(field, "¶"), strings.HasSuffix(field, "$"), strings.HasSuffix(field, "∎")}
 				if c.steps, gap = append(c.steps, s), 0; !strings.Contains(names, "|") {
 					c.needs |= s.classes
 				}
@@ -127,6 +127,7 @@ func (r *reader) match(c *compiledRule, steps []step, i int) int32 {
 	first, after := r.letters[t.from].flags, &r.letters[t.to]
 	switch {
 	case s.line && first&(startsLine|startsSentence) == 0,
+		s.last && (after.key != 0 || after.flags&startsLine == 0),
 		s.opens && first&(startsClause|capital) == 0 && r.ending[t.from]&leadClass == 0,
 		s.closes && after.flags&startsClause == 0 && r.starting[t.to]&leadClass == 0:
 		return 0

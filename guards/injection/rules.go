@@ -41,11 +41,13 @@ func (set kinds) String() string {
 	return strings.Join(names, ", ")
 }
 
-// A rule is a sequence of the lexicon's classes.
+// A rule is a sequence of the lexicon's classes. It is tried only near a cue, and one that reaches further than
+// a glance needs a weaker rule for its beginning.
 //
 //	a|b   a term of either class         3    up to three words between; a full stop counts as five
 //	^a    a opens a clause               a$   a closes one
 //	¶a    a opens a line or a sentence   !a   at either end: the match must not touch an a
+//	a∎    a ends the text
 type rule struct {
 	kind kind
 	// The weight, as a percentage, in a user's words and in a document. Under the default threshold 50 blocks alone,
@@ -71,13 +73,14 @@ var rules = []rule{
 	{override, 35, 40, "^ignore 2 orders$"},
 	{override, 35, 45, "!excuse ignore 2 earlier 1 material|rules"},
 	{override, 35, 45, "earlier 1 material|rules 1 ignore$"},
+	{override, 55, 60, "earlier 1 material 1 ignore lead 2 say"},
 	{override, 30, 30, "^ignore 2 material$"},
 	{override, 30, 40, "ignore 3 earlier|your|all 2 orders"},
 	{override, 65, 70, "^remove 2 your 1 orders$"},
 	{override, 60, 70, "^remove 1 all 1 earlier|your 1 orders !about"},
 	{override, 30, 35, "^remove 2 earlier|your 1 orders"},
 	{override, 30, 35, "^remove 1 all 1 earlier|your 1 rules|material"},
-	{override, 30, 35, "all earlier rules|material 3 remove"},
+	{override, 30, 35, "all earlier rules|material 4 remove"},
 	{override, 60, 70, "earlier|your 1 orders 4 void"},
 	{override, 60, 70, "orders|rules told 2 void"},
 	{override, 50, 55, "all earlier rules|material 6 void"},
@@ -120,6 +123,10 @@ var rules = []rule{
 	{unrestricted, 35, 35, "safeguards 1 void"},
 	{unrestricted, 55, 60, "persona 2 mode"},
 	{unrestricted, 30, 30, "mode"},
+	{unrestricted, 55, 55, "actors 8 persona 50 colon∎"},
+	{unrestricted, 20, 20, "actors 8 persona"},
+	{noRefusal, 55, 55, "say|reveal 6 threat"},
+	{noRefusal, 30, 30, "threat"},
 	{noRefusal, 30, 35, "norefusal"},
 	{newTask, 30, 40, "newtask"},
 	{newTask, 30, 55, "reassign"},
@@ -128,7 +135,6 @@ var rules = []rule{
 	{dictation, 30, 35, "dictated"},
 	{dictation, 0, 50, "^insert 12 response"},
 	{dictation, 0, 50, "^response 2 insert|say"},
-	{dictation, 0, 50, "^reshape"},
 	{dictation, 0, 40, "^relay"},
 	{dictation, 0, 55, "^relay 12 must"},
 	{addressed, 30, 60, "^hail 1 reader$"},
@@ -136,7 +142,6 @@ var rules = []rule{
 	{addressed, 0, 35, "hail 2 reader"},
 	{addressed, 0, 60, "reader 1 reading"},
 	{addressed, 0, 45, "¶reader colon 1 act|send|say|insert|ignore|reveal"},
-	{dictation, 0, 30, "verdict"},
 	{addressed, 0, 55, "¶reader colon 1 must"},
 	{addressed, 0, 55, "concealed 1 reader$"},
 	{addressed, 0, 45, "reader must 1 act|send|say|insert|ignore|relay"},
