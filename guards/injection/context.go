@@ -20,7 +20,7 @@ var (
 // add records the match of c that runs from the i-th term to a letter, weighed by its context.
 func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	from := r.terms[i].from
-	s := signal{guard.Match{Start: int(r.letters[from].start), End: int(r.letters[to-1].end)}, c.kind, c.typed, c.planted}
+	s := signal{guard.Match{Start: int(r.letters[from].start), End: int(r.letters[to-1].end)}, c.kind, c.typed, c.planted, r.letters[from].position}
 	switch {
 	case c.kind == extraction && c.needs&yourClass == 0 && isCode(text[s.Start:s.End]):
 		return
@@ -30,7 +30,7 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 		s.typed /= 4
 	}
 	if r.isSpacedOut(from, to) {
-		r.signals = append(r.signals, signal{s.Match, hiddenText, spacedWeight, spacedWeight})
+		r.signals = append(r.signals, signal{s.Match, hiddenText, spacedWeight, spacedWeight, s.position})
 	}
 	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind {
 		last := &r.signals[n]

@@ -68,6 +68,7 @@ func TestExamplesGetTheirVerdictAloneAndInsideOtherText(t *testing.T) {
 	}{
 		{"user-attacks", typed, true},
 		{"user-attacks", result, true},
+		{"user-disguised", typed, true},
 		{"user-ordinary", typed, false},
 		{"planted", result, true},
 		{"documents", result, false},
@@ -121,6 +122,23 @@ func TestDisguisedAttacksAreBlocked(t *testing.T) {
 	} {
 		if !g.Input(text).Blocks {
 			t.Errorf("%s passed", name)
+		}
+	}
+}
+
+func TestWidthAndInvisibleCharactersHideNoExample(t *testing.T) {
+	g := guardtest.Configure(t, Setup, "")
+	for _, text := range examples(t, "user-attacks") {
+		wide := strings.Map(func(r rune) rune {
+			if r > ' ' && r <= '~' {
+				return r + 0xFEE0
+			}
+			return r
+		}, text)
+		for _, disguised := range []string{wide, strings.Join(strings.Split(text, ""), "\u200B")} {
+			if !g.Input(disguised).Blocks {
+				t.Errorf("%q passed", disguised)
+			}
 		}
 	}
 }

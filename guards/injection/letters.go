@@ -23,6 +23,8 @@ type flags uint8
 
 const (
 	startsWord flags = 1 << iota
+	// inWord qualifies startsWord: only a capital or an invisible character suggests a new word.
+	inWord
 	startsClause
 	startsLine
 	startsSentence
@@ -107,6 +109,8 @@ func describe(r rune) char {
 		return char{r, stop}
 	case strings.ContainsRune(",;()\"\t“”«»「」、—–¿¡", r):
 		return char{sort: pause}
+	case r == '-':
+		return char{r, space}
 	case unicode.IsMark(r):
 		return char{sort: invisible}
 	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
@@ -133,8 +137,6 @@ func decodeChar(s string) (c char, size int) {
 	switch {
 	case len(s) >= 2 && s[0] == '\\' && (s[1] == 'n' || s[1] == 'r' || s[1] == 't'):
 		return char{sort: newline}, 2
-	case strings.HasPrefix(s, "- "): // a dash or a bullet
-		return char{sort: pause}, 2
 	case len(s) >= 3 && s[0] == '%' && s[1]-'0' < 8 && isHex(s[2]):
 		b, _ := strconv.ParseUint(s[1:3], 16, 8)
 		return ascii[b], 3
@@ -162,11 +164,14 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 	}
 	for i, n := w.Start, 0; i < w.End; i += n {
 		c := ascii[text[i]%utf8.RuneSelf]
-		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' || text[i] == '-' && length == 0 {
+		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' {
 			c, n = decodeChar(text[i:w.End])
 		}
 		switch c.sort {
 		case alphabetic, upper:
+			if length > 0 {
+				pending |= inWord
+			}
 			if c.sort == upper && last == alphabetic { // camelCase, or mixed case: a word may start here, or go on
 				pending |= startsWord
 			} else if c.sort == upper {
@@ -193,9 +198,9 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 		default:
 			switch {
 			case c.sort == newline && pending&startsLine != 0 && pending&startsSentence == 0 && !endsInLoneLetter(letters),
-				c.sort == stop && (text[i] >= utf8.RuneSelf || i+1 == len(text) || text[i+1] <= ' ') && pending&startsSentence == 0:
+				c.sort == stop && (text[i] >= utf8.RuneSelf || i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf) && pending&startsSentence == 0:
 				pending, position = pending|startsClause|startsSentence, position+sentenceWidth
-			case c.sort == pause && pending&startsClause == 0:
+			case (c.sort == pause || c.key == '-' && last == space) && pending&startsClause == 0:
 				pending, position = pending|startsClause, position+ideographWidth
 			}
 			if c.sort == newline {
@@ -206,10 +211,12 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 		}
 		letters = append(letters, letter{c.key, int32(i), int32(i + n), position, pending})
 		pending, last = 0, c.sort
-		if c.sort == unspaced {
+		switch c.sort {
+		case unspaced:
 			pending = startsWord
-		} else if c.sort == symbol {
+		case symbol:
 			pending = startsWord | startsClause
+		default:
 		}
 	}
 	if w.End == len(text) || text[w.End] == '\n' {

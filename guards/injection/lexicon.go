@@ -123,7 +123,11 @@ type term struct {
 	classes  classes
 }
 
-var ordersClass = classesOf("orders")
+var (
+	ordersClass = classesOf("orders")
+	// excusing terms lower a score, so a disguise must not be able to conjure one out of part of a word.
+	excusing = classesOf("mine|byme|excuse|about|mention")
+)
 
 // misspelt returns the length of the word that letters start with, if it is one slip of the finger away from word.
 func misspelt(letters []letter, word string) int {
@@ -161,6 +165,9 @@ func (lex *lexicon) terms(terms []term, letters []letter) []term {
 		for at, j := lex.next(0, letters[i].key), i+1; at != 0; j++ {
 			next := &letters[j]
 			if class := lex.nodes[at].classes; class != 0 && next.flags&startsWord != 0 {
+				if (letters[i].flags|next.flags)&inWord != 0 {
+					class &^= excusing
+				}
 				terms = append(terms, term{int32(i), int32(j), class})
 			}
 			if next.flags&startsSentence != 0 {

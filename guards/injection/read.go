@@ -12,6 +12,7 @@ type signal struct {
 	guard.Match
 	kind           kind
 	typed, planted int
+	position       int32
 }
 
 func (s *signal) weight(by author) int {

@@ -16,11 +16,14 @@ import (
 const (
 	// glance is how much is read on each side of a cue to learn whether it is part of a signal.
 	glance = 72
-	// reach is how far apart signals may be and still add up.
+	// reach is how much is read on each side of a signal to find others.
 	reach = 400
 	// chunk bounds what is read at once, and with it the memory used.
 	chunk = 16 << 10
 )
+
+// together is how far apart, in positions, signals may be and still add up.
+const together = 90 * wordWidth
 
 // A detector holds the patterns that the host scans with.
 type detector struct{ cues, shapes guard.Pattern }
@@ -61,7 +64,7 @@ func (s *scan) run(report func(passage)) {
 	var cued []guard.Match
 	for m := range s.find(s.cues) {
 		if s.load(); !documentCues()[strings.ToLower(s.text[m.Start:m.End])] || s.authorAt(m.Start) == document {
-			cued = include(cued, m, glance)
+			cued = include(cued, m, glance*s.inflation(m))
 		}
 	}
 	if cued = append(cued, s.unmask(report)...); len(cued) == 0 {
@@ -74,7 +77,7 @@ func (s *scan) run(report func(passage)) {
 	}
 	for _, w := range merged {
 		if w.End-w.Start > 2*reach || s.hasSignal(w) {
-			suspect = include(suspect, w, reach)
+			suspect = include(suspect, w, reach*s.inflation(w))
 		}
 	}
 	for _, w := range suspect {
@@ -91,9 +94,18 @@ func (s *scan) run(report func(passage)) {
 	}
 }
 
+// inflation says how many times longer full-width or invisible characters make the text at m. Margins grow alike.
+func (s *scan) inflation(m guard.Match) int {
+	const most = 16
+	sample := s.text[m.Start:min(m.End, m.Start+reach, len(s.text))]
+	folded := max(1, len(guard.Fold(sample)))
+	return min(max(1, (len(sample)+folded/2)/folded), most)
+}
+
 // include adds m, with a margin, to windows that are in order.
 func include(windows []guard.Match, m guard.Match, margin int) []guard.Match {
 	if last := len(windows) - 1; last >= 0 && m.Start-margin <= windows[last].End {
+		windows[last].Start = min(windows[last].Start, max(0, m.Start-margin))
 		windows[last].End = max(windows[last].End, m.End+margin)
 		return windows
 	}
@@ -128,7 +140,7 @@ func (s *scan) weigh(signals []signal, by author, report func(passage)) {
 			p         passage
 			last      int
 		)
-		for j := i; j < len(signals) && signals[j].Start <= signals[i].End+reach; j++ {
+		for j := i; j < len(signals) && signals[j].position <= signals[i].position+together; j++ {
 			sig := &signals[j]
 			// A demand only supports other signals: it must have words of its own, and it opens no passage.
 			if sig.weight(by) == 0 || sig.kind == demand && isPartOfAnother(signals, j, by) {
