@@ -15,20 +15,24 @@ import (
 )
 
 // Chat answers a request for a chat completion, whose body has been read and whose headers are fit to forward.
-func (u *Upstream) Chat(w http.ResponseWriter, r *http.Request, body []byte, j *Judge) {
+// It returns the refusal that it answered with, if any.
+func (u *Upstream) Chat(w http.ResponseWriter, r *http.Request, body []byte, j *Judge) *Refusal {
 	request, err := readRequest(body)
 	if err != nil {
-		Invalid(err).Write(w)
-		return
+		refusal := Invalid(err)
+		refusal.Write(w)
+		return refusal
 	}
 	x := &exchange{w: w, request: request, judge: j}
 	if string(request.Member("stream").JSON()) == "true" {
 		x.stream = x.newStream()
 	}
 	j.Model = request.Member("model")
-	if refusal := x.run(r, u); refusal != nil {
+	refusal := x.run(r, u)
+	if refusal != nil {
 		x.refuse(refusal)
 	}
+	return refusal
 }
 
 // readRequest refuses what an upstream could read otherwise than the guards do.

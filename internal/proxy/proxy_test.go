@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -125,6 +126,9 @@ func TestAReplyThatCannotBeCheckedIsWithheld(t *testing.T) {
 func TestSpeechIsBlockedWhereItsTranscriptWouldBeMasked(t *testing.T) {
 	s := servertest.Start(t, words("output", "redact", "acorn"), answers(`{"choices":[{"message":{"audio":{"data":"AAAA","transcript":"acorn"}}}]}`))
 	s.Do(chat, say("hi", false)).Want(t, 400, "audio cannot be masked").Lacks(t, "AAAA")
+	if got := gjson.Get(s.Audit.String(), "..#.event").Raw; got != `["redact","block"]` {
+		t.Errorf("the audit log has %s", got)
+	}
 }
 
 func TestACompressedReplyIsCheckedOrRefused(t *testing.T) {
@@ -164,6 +168,14 @@ func TestASilentUpstreamTimesOut(t *testing.T) {
 		<-r.Context().Done()
 	})
 	s.Do(chat, say("hi", false)).Want(t, 504, "upstream_timeout")
+}
+
+func TestAnUpstreamMayTakeLongerThanAClientMay(t *testing.T) {
+	s := servertest.Start(t, words("input", "block", "acorn")+"[server]\nclient_timeout = '1s'", func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(1100 * time.Millisecond)
+		servertest.Parrot(w, r)
+	})
+	s.Do(chat, say("hello", false)).Want(t, 200, "hello")
 }
 
 func TestOnlyRoutesWithoutTextPassThrough(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -20,6 +21,8 @@ type Refusal struct {
 	Status int `json:"-"`
 	// Reply is what the policy says to show an end user in place of a block.
 	Reply string `json:"-"`
+	// Decided is true for the decision of a check, and false for a refusal of the proxy's own.
+	Decided bool `json:"-"`
 
 	Message     string     `json:"message"`
 	Type        string     `json:"type"`
@@ -45,7 +48,7 @@ func unreadable(err error) *Refusal {
 }
 
 func refusalOf(stage host.Stage, d host.Decision) *Refusal {
-	r := &Refusal{Status: http.StatusBadRequest, Message: d.Message, Stage: stage, Guard: d.Guard}
+	r := &Refusal{Status: http.StatusBadRequest, Message: d.Message, Stage: stage, Guard: d.Guard, Decided: true}
 	switch {
 	case d.Verdict == host.Block:
 		r.Code, r.Reply = "guardrail_blocked", d.Reply
@@ -54,6 +57,8 @@ func refusalOf(stage host.Stage, d host.Decision) *Refusal {
 		r.Message += " (approval " + d.ApprovalID + ")"
 	case d.Guard != "":
 		r.Status, r.Code = http.StatusServiceUnavailable, "guardrail_failed"
+	case errors.Is(d.Err(), document.ErrTooLarge):
+		r.Status, r.Code = http.StatusRequestEntityTooLarge, "request_too_large"
 	case stage == host.StageOutput || stage == host.StageToolCall:
 		r.Status, r.Code = http.StatusBadGateway, "upstream_error"
 	default:

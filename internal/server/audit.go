@@ -10,6 +10,7 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/proxy"
 )
 
 func newAuditLog(w io.Writer, log *slog.Logger) *slog.Logger {
@@ -89,6 +90,20 @@ func (c *call) check(ctx context.Context, request []byte) host.Decision {
 func (c *call) refused(cause error) host.Decision {
 	c.record(host.GuardRun{Verdict: host.Error, Effect: host.EffectError, Tenant: c.tenant()}, "")
 	return host.Refuse(cause)
+}
+
+// recordRefusal logs a refusal that no check made, such as of audio that cannot be masked or a reply that cannot be read.
+func (c *call) recordRefusal(j *proxy.Judge, r *proxy.Refusal) {
+	if r == nil || r.Decided {
+		return
+	}
+	run := host.GuardRun{
+		Stage: r.Stage, Verdict: host.Error, Effect: host.EffectError, Reason: r.Code, Tenant: string(j.Context.Member("tenant").Bytes()),
+	}
+	if r.Code == "guardrail_blocked" {
+		run.Verdict, run.Effect, run.Reason = host.Block, host.EffectBlock, r.Message
+	}
+	c.record(run, "")
 }
 
 func (c *call) record(run host.GuardRun, approvalID string) {

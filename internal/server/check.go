@@ -110,7 +110,7 @@ func (c *call) chat() {
 		c.refuse(proxy.Invalid(err))
 		return
 	}
-	c.upstream.Chat(c, c.r, c.json(), j)
+	c.recordRefusal(j, c.upstream.Chat(c, c.r, c.json(), j))
 }
 
 func (c *call) models() {

@@ -53,6 +53,7 @@ func (c *call) liteLLM() {
 	}
 	masked := slices.Clone(texts)
 	if r := apply(j, request, masked); r != nil {
+		c.recordRefusal(j, r)
 		c.refuse(r)
 		return
 	}
@@ -111,8 +112,10 @@ func (c *call) liteContext(request document.Value) []byte {
 }
 
 func cannotMask(stage host.Stage) *proxy.Refusal {
-	return refusal(http.StatusBadRequest, "guardrail_blocked",
+	r := refusal(http.StatusBadRequest, "guardrail_blocked",
 		"%s guardrail: tool arguments or reasoning need masking, which LiteLLM would not apply", stage)
+	r.Stage = stage
+	return r
 }
 
 // liteRequest checks the messages, for their roles, and carries the masks over to texts, which is what LiteLLM applies.
