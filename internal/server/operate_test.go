@@ -13,9 +13,13 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/guardrail/guardrail/host"
+	_ "github.com/guardrail/guardrail/host/redis"
 	"github.com/guardrail/guardrail/internal/server"
 	"github.com/guardrail/guardrail/internal/servertest"
+	"github.com/guardrail/guardrail/internal/testenv"
 )
 
 // begin sends a request's head and the start of its body, and returns the status of the answer.
@@ -194,4 +198,13 @@ func TestCountersSurviveAReload(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Do(chat, input("hi")).Want(t, 400, `"guard":"rate_limit"`)
+}
+
+func TestReplicasShareCountersAndApprovals(t *testing.T) {
+	policy := words("input", "ask", "acorn") + once + fmt.Sprintf("[store]\nurl = %q\n", testenv.StartRedis(t).URL) + keys
+	one, other := servertest.Start(t, policy, nil), servertest.Start(t, policy, nil)
+	id := gjson.Get(one.Do(check, input("acorn"), acme).Body, "approval_id").String()
+	other.Do("POST /v1/approvals/"+id+"/approve", "", boss).Want(t, 200)
+	one.Do(check, input("acorn"), acme).Want(t, 200, `"pass"`)
+	other.Do(check, input("hi"), acme).Want(t, 200, `"guard":"rate_limit"`)
 }
