@@ -18,6 +18,7 @@ var (
 	downloaders = set.Of(`curl wget wget2 fetch http https xh aria2c lynx nc ncat netcat socat telnet lwp-request`)
 	setupTools  = set.Of(`ssh-agent pyenv rbenv nodenv goenv fnm direnv brew conda mamba micromamba opam mise starship zoxide
 		dircolors minikube docker-machine`)
+	setupVerbs    = set.Of(`init env hook shellenv activate docker-env shell shell.bash shell.zsh`)
 	standardInput = set.Of(`- /dev/stdin /dev/fd/0 /proc/self/fd/0`)
 	// commandVariables hold a command line that some program will run.
 	commandVariables = set.Of(`PROMPT_COMMAND PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR
@@ -164,7 +165,7 @@ func (j *judge) output(c command) stream {
 	case downloaders[c.name]:
 		out.fetched = true
 		j.saveDownloads(c, out)
-	case setupTools[c.name] && !c.in.piped && !all.dynamic() && !hasWord(c.args, "exec", "run", "-c") && len(c.args) <= 4:
+	case printsSetup(c) && !all.dynamic():
 		out.text = setupCode
 	case c.name == "echo":
 		for len(c.args) > 0 && len(c.args[0].text) > 1 && strings.Trim(c.args[0].text, "neE") == "-" {
@@ -190,6 +191,13 @@ func (j *judge) output(c command) stream {
 		}
 	}
 	return out
+}
+
+func printsSetup(c command) bool {
+	if len(c.args) == 0 || c.name == "ssh-agent" || c.name == "dircolors" {
+		return setupTools[c.name] && len(usage{}.parse(c.args).operands) == 0
+	}
+	return setupTools[c.name] && setupVerbs[c.args[0].text] || len(c.args) == 2 && c.args[0].text == "completion" && shells[c.args[1].text]
 }
 
 // printed gives up on escapes other than a line feed, on which the versions of echo disagree.

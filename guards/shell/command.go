@@ -16,7 +16,7 @@ type command struct {
 }
 
 // run judges a command and whatever it runs, and returns what it prints.
-func (j *judge) run(args []arg, in stream, bulk bool) stream {
+func (j *judge) run(args []arg, in stream) stream {
 	defer j.leave()
 	if !j.enter() || len(args) == 0 || !j.spend(len(args)) {
 		return known(hole)
@@ -27,7 +27,7 @@ func (j *judge) run(args []arg, in stream, bulk bool) stream {
 		j.block("runs a program whose name is known only at run time")
 		return known(hole)
 	}
-	c := command{name: programName(name), written: program.text, args: args[1:], in: in, bulk: bulk}
+	c := command{name: programName(name), written: program.text, args: args[1:], in: in, bulk: j.bulk > 0}
 	j.checkLists(c)
 	if fault := j.destructive(c); fault != "" && !j.excepted(c) {
 		j.block(fault)
@@ -41,6 +41,13 @@ func (j *judge) run(args []arg, in stream, bulk bool) stream {
 		out = stream{hole, true, j.function(program.text, in).fetched || out.fetched}
 	}
 	return out
+}
+
+// runOnEach is run for a command that find or xargs gives many files.
+func (j *judge) runOnEach(args []arg) stream {
+	j.bulk++
+	defer func() { j.bulk-- }()
+	return j.run(args, stream{})
 }
 
 func baseName(p string) string { return p[strings.LastIndexByte(p, '/')+1:] }

@@ -25,6 +25,10 @@ type judge struct {
 	depth, work int
 	// forks counts the pipelines and background jobs around the current command.
 	forks int
+	// bulk counts the find and xargs commands around it.
+	bulk int
+	// input is what exec has made the shell's standard input.
+	input stream
 	// dir is where cd has led, if that is known and not below the starting folder.
 	dir       string
 	vars      map[string]arg
@@ -60,7 +64,17 @@ func (j *judge) enter() bool {
 
 func (j *judge) leave() { j.depth-- }
 
+// strayReturns hides the carriage returns that the parser takes for white space and a shell for part of a word.
+var strayReturns = strings.NewReplacer("\\\r", "_", "\r\n", "\n", "\r", "_")
+
 func (j *judge) script(text string, in stream) stream {
+	if strings.Contains(text, "\r") {
+		j.parse(strayReturns.Replace(text), in)
+	}
+	return j.parse(text, in)
+}
+
+func (j *judge) parse(text string, in stream) stream {
 	// A parser costs about as much to make as a kilobyte does to parse.
 	if !j.spend(len(text) + 1<<10) {
 		return stream{}
@@ -93,6 +107,9 @@ func (j *judge) stmt(s *syntax.Stmt, in stream) (out stream) {
 	if s.Background {
 		j.forks++
 		defer func() { j.forks-- }()
+	}
+	if !in.piped {
+		in = j.input
 	}
 	var written []string
 	for _, r := range s.Redirs {
@@ -174,10 +191,16 @@ func (j *judge) descend(root syntax.Node, in stream) (fetched bool) {
 			}
 			j.outputs[node] = out
 		case *syntax.ExtGlob:
-			// The parser keeps the pattern as plain text, but the shell expands it.
-			if strings.Contains(node.Pattern.Value, "$(") || strings.Contains(node.Pattern.Value, "`") {
-				j.block("hides a command in a pattern")
+			j.refuseSubstitution(node.Pattern.Value)
+		case *syntax.ParamExp:
+			if node.Exp != nil && node.Exp.Word != nil {
+				for _, part := range node.Exp.Word.Parts {
+					if quoted, ok := part.(*syntax.SglQuoted); ok {
+						j.refuseSubstitution(quoted.Value)
+					}
+				}
 			}
+			return j.spend(1)
 		default:
 			return j.spend(1)
 		}
@@ -185,6 +208,13 @@ func (j *judge) descend(root syntax.Node, in stream) (fetched bool) {
 		return false
 	})
 	return fetched
+}
+
+// refuseSubstitution is for text that the parser keeps plain but a shell may expand.
+func (j *judge) refuseSubstitution(text string) {
+	if strings.Contains(text, "$(") || strings.Contains(text, "`") {
+		j.block("may hide a command in a pattern or a default value")
+	}
 }
 
 // redirect changes in, or returns the files that are written.
@@ -204,7 +234,7 @@ func (j *judge) redirect(r *syntax.Redirect, in *stream) (written []string) {
 			*in = stream{hole, true, true}
 		} else if r.Op == syntax.RdrIn && (r.N == nil || r.N.Value == "0") {
 			*in = j.open(target, *in)
-		} else if r.Op != syntax.RdrIn && r.Op != syntax.DplIn {
+		} else if r.Op != syntax.RdrIn && r.Op != syntax.DplIn && (r.Op != syntax.DplOut || strings.Trim(target.text, "0123456789-") != "") {
 			j.block(j.overwrites(target))
 			written = append(written, target.text)
 		}
@@ -221,50 +251,12 @@ func (j *judge) call(call *syntax.CallExpr, in stream) stream {
 	args := j.expand(call.Args, false)
 	guessed := j.expand(call.Args, true)
 	j.assign(call.Assigns)
-	out := j.run(args, in, false)
+	out := j.run(args, in)
 	// A guess can only add a reason to block: the variable may have another value by then.
 	if !slices.Equal(args, guessed) {
-		out.fetched = j.run(guessed, in, false).fetched || out.fetched
+		out.fetched = j.run(guessed, in).fetched || out.fetched
 	}
 	return out
-}
-
-func (j *judge) assign(list []*syntax.Assign) {
-	for _, a := range list {
-		switch {
-		case a.Name == nil:
-		case a.Value != nil:
-			j.set(a.Name.Value, j.join(a.Value, true))
-		case a.Array != nil:
-			var items []arg
-			for _, item := range a.Array.Elems {
-				items = append(items, j.join(item.Value, true))
-			}
-			j.set(a.Name.Value, joined(items))
-		}
-	}
-}
-
-func (j *judge) set(name string, value arg) {
-	if j.allow != nil && steersPrograms(name) {
-		j.block("sets a variable that changes what allowed commands run")
-	}
-	if commandVariables[name] && !value.dynamic() {
-		j.script(value.text, stream{})
-	}
-	// Which assignment holds depends on branches, so an option or a device is not forgotten.
-	old := j.vars[name]
-	if value.fetched = value.fetched || old.fetched; strings.HasPrefix(old.text, "-") || isDisk(old.text) {
-		value.text = old.text + " " + value.text
-	}
-	j.vars[name] = value
-}
-
-func (j *judge) setPositional(args []arg) {
-	j.vars["@"], j.vars["*"] = joined(args), joined(args)
-	for i, a := range args[:min(len(args), 9)] {
-		j.vars[string(rune('1'+i))] = a
-	}
 }
 
 func (j *judge) function(name string, in stream) stream {

@@ -118,6 +118,8 @@ type builder struct {
 	arg
 	buf            strings.Builder
 	guess, guessed bool
+	// bracket is set once a [ has been read.
+	bracket bool
 }
 
 func (b *builder) done() arg {
@@ -176,7 +178,8 @@ func (b *builder) literal(text string, quoted bool) {
 			}
 			continue
 		}
-		b.glob = b.glob || !quoted && (c == '*' || c == '?' || c == ']' && strings.Contains(b.buf.String(), "["))
+		b.glob = b.glob || !quoted && (c == '*' || c == '?' || c == ']' && b.bracket)
+		b.bracket = b.bracket || c == '['
 		b.buf.WriteByte(c)
 	}
 }
@@ -229,7 +232,14 @@ func (j *judge) hereDocument(r *syntax.Redirect) stream {
 			b.parts([]syntax.WordPart{part}, true)
 		}
 	}
-	return stream{b.done().text, true, b.fetched}
+	text := b.done().text
+	for line := range strings.SplitSeq(text, "\n") {
+		// A shell joins continued lines before it looks for the end, and the parser does not.
+		if line == r.Word.Lit() || r.Op == syntax.DashHdoc && strings.TrimLeft(line, "\t") == r.Word.Lit() {
+			j.block("has a here-document whose end is unclear")
+		}
+	}
+	return stream{text, true, b.fetched}
 }
 
 var hereEscapes = strings.NewReplacer(`\\`, `\`, `\$`, `$`, "\\`", "`", "\\\n", "")

@@ -94,7 +94,7 @@ func (j *judge) delegate(c command) stream {
 		j.inContainer(c)
 	case runners[c.name]:
 		if p := (usage{}).parseLeading(c.args); p.operand(0) == "exec" || p.operand(0) == "run" && !scriptRunners[c.name] {
-			return j.run(usage{"np", "name prefix with python project directory"}.parseLeading(p.after(1)).operands, c.in, c.bulk)
+			return j.run(usage{"np", "name prefix with python project directory"}.parseLeading(p.after(1)).operands, c.in)
 		}
 	case c.name == "at" || c.name == "batch":
 		j.source(c.in)
@@ -114,6 +114,9 @@ func (j *judge) wrapped(c command, w wrapper) stream {
 	p := w.parseLeading(c.args)
 	if c.name == "command" && p.has("-v", "-V") {
 		return known(hole)
+	}
+	if c.name == "exec" && len(c.args) == 0 {
+		j.input = c.in
 	}
 	if p.operand(0) == "-" {
 		p.operands = w.parseLeading(p.after(1)).operands
@@ -154,7 +157,7 @@ func (j *judge) wrapped(c command, w wrapper) stream {
 	case w.joins:
 		return j.code(joined(rest), c.in)
 	}
-	return j.run(rest, c.in, c.bulk)
+	return j.run(rest, c.in)
 }
 
 func (j *judge) xargs(c command) stream {
@@ -186,7 +189,7 @@ func (j *judge) xargs(c command) stream {
 		return stream{hole, true, c.in.fetched}
 	}
 	args = append(args, arg{text: hole, fetched: c.in.fetched})
-	return j.run(args, stream{}, true)
+	return j.runOnEach(args)
 }
 
 // fillIn turns the marks that stand for each file into holes.
@@ -213,7 +216,7 @@ func (j *judge) find(c command) {
 		for i < len(c.args) && c.args[i].text != ";" && (c.args[i].text != "+" || c.args[i-1].text != "{}") {
 			i++
 		}
-		j.run(j.fillIn(c.args[start:i], []string{"{}"}, false), stream{}, true)
+		j.runOnEach(j.fillIn(c.args[start:i], []string{"{}"}, false))
 	}
 }
 
@@ -226,13 +229,13 @@ func (j *judge) inContainer(c command) {
 		return
 	}
 	if at := slices.IndexFunc(p.operands, func(a arg) bool { return a.text == "--" }); at >= 0 && (c.name == "kubectl" || c.name == "oc") {
-		j.run(p.after(at+1), c.in, c.bulk)
+		j.run(p.after(at+1), c.in)
 		return
 	}
 	p = container.parseLeading(p.after(1))
 	// An option that is not known to take a value shifts the operands, so a doubtful name is passed over.
 	if args := slices.Concat(p.values("--entrypoint"), p.after(1)); len(args) > 0 && !args[0].dynamic() {
-		j.run(args, c.in, c.bulk)
+		j.run(args, c.in)
 	}
 }
 

@@ -233,16 +233,13 @@ func (l *lexer) number() token {
 	if !strings.Contains(text, "_") {
 		for i := max(1, len(text)-longestVerb); i < len(text); i++ {
 			if tail := text[i:]; verbs[tail] || tail == "into" || tail == "for" {
-				return token{word, tail}
+				l.fault = "a keyword joined to a number"
 			}
 		}
 	}
-	// What follows is the start of a string or a call only if a name may start here, which not all databases agree on.
-	if l.at < len(l.text) && strings.IndexByte("'$", l.text[l.at]) >= 0 && l.name == "postgres" {
-		l.invalid = true
-		if l.text[l.at-1] == 'e' && l.text[l.at] == '\'' {
-			l.escapeString()
-		}
+	// Older versions of PostgreSQL start a string right after a number.
+	if l.name == "postgres" && strings.HasSuffix(text, "e") {
+		l.escapeString()
 	}
 	return token{kind: literal}
 }

@@ -45,6 +45,8 @@ func (s statement) fault() string {
 	switch verb := s.bare(from - 1); {
 	case s.foreignComment():
 		return ""
+	case s.mayWrite && s.controlsTransaction():
+		return ""
 	case verb == "pragma" && s.readsSchema():
 	case verb == "show" && s.bare(from) == "create":
 		from++
@@ -86,12 +88,15 @@ func (c *clauses) waiting() bool {
 
 func (s statement) faultAt(i int, seen *clauses) string {
 	t, before, after := s.tokens[i], s.bare(i-1), s.bare(i+1)
-	if t.kind == word || t.kind == quotedName {
+	if (t.kind == word || t.kind == quotedName) && (!s.mayWrite || t.text != "nextval") {
 		if after == "(" && hasSideEffect(t.text) || after == "." && isSystemPackage(t.text) || before == "." && t.text == "nextval" {
 			return "calls a function with side effects"
 		}
 	}
 	name := t.bare()
+	if name == "into" && (after == "outfile" || after == "dumpfile") {
+		return "writes a file"
+	}
 	if t.kind == word && (before == "." && s.at(i-2).kind != literal || before == "as" || before == "@") {
 		return ""
 	}
@@ -108,8 +113,6 @@ func (s statement) faultAt(i int, seen *clauses) string {
 			return everyRow
 		}
 		seen.needWhere = seen.needWhere[:len(seen.needWhere)-1]
-	case name == "into" && (after == "outfile" || after == "dumpfile"):
-		return "writes a file"
 	case name == "into" && (!s.mayWrite || !beforeInto[before]):
 		return s.refuse("select into")
 	case name == "next" && after == "value" && s.bare(i+2) == "for" && !s.mayWrite:
@@ -170,6 +173,10 @@ func (s statement) isName(i int) bool {
 	return i == len(s.tokens)-1 || afterOperand[after]
 }
 
+func (s statement) controlsTransaction() bool {
+	return !slices.ContainsFunc(s.tokens, func(t token) bool { return !transactionWords[t.bare()] })
+}
+
 func (s statement) readsSchema() bool {
 	i := 1
 	if s.bare(2) == "." {
@@ -184,9 +191,9 @@ func (s statement) wellFormed() bool {
 	for i, t := range s.tokens {
 		name, after := t.bare(), s.bare(i+1)
 		switch name {
-		case "(":
+		case "(", "[":
 			depth++
-		case ")":
+		case ")", "]":
 			depth--
 		}
 		hasBody = hasBody || depth <= s.first() && name != "with" && (reads[name] || rowChanges[name])
@@ -195,5 +202,5 @@ func (s statement) wellFormed() bool {
 			return false
 		}
 	}
-	return depth == 0 && hasBody && len(s.tokens) > 1 && !s.foreignComment()
+	return depth == 0 && hasBody && (len(s.tokens) > 1 || s.controlsTransaction()) && !s.foreignComment()
 }

@@ -22,13 +22,15 @@ var (
 	wholeStatements = set.Of(`shutdown checkpoint reconfigure commit rollback revert setuser`)
 	functions       = set.Of(`insert replace truncate merge`)
 
-	beforeOperand = set.Of(`select distinct from join where and or not by on having when case between like , = < > + - / % |`)
+	beforeOperand = set.Of(`select distinct from join where and or not by on having when case between like , = < > + - / % | [ ` + "`")
 	afterOperand  = set.Of(`, ) = < > ! + - / % | : [ as from where and or is in not like ilike between on using join inner left right
-		full cross group order having limit union except intersect asc desc then else end when over`)
-	needsOperand = set.Of(`select from where and or by having join union , = < + - /`)
+		full cross group order having limit union except intersect asc desc then else end when over ] ` + "`")
+	needsOperand = set.Of(`select from where and or by having join union , = < - /`)
 	neverOperand = set.Of(`from where and or having union group order`)
 	constants    = set.Of(`true false null not and or is`)
 	beforeInto   = set.Of(`insert merge replace upsert ignore all first then low_priority high_priority delayed abort fail`)
+
+	transactionWords = set.Of(`begin start commit rollback transaction tran work`)
 
 	lockModes = set.Of(`update share no key`)
 	lockHints = set.Of(`updlock xlock tablock tablockx holdlock`)

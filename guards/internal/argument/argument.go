@@ -11,7 +11,7 @@ import (
 )
 
 // Find follows a name, or a JSON Pointer if it starts with a slash. The answer is ambiguous if a key on the way
-// is there twice in any letter case, since tools differ in which of the two they read.
+// is there twice or in another letter case, since tools differ in what they read then.
 func Find(v jsonview.Value, name string) (found jsonview.Value, ambiguous bool) {
 	pointer, isPointer := strings.CutPrefix(name, "/")
 	if !isPointer {
@@ -45,7 +45,7 @@ func member(object jsonview.Value, name string) (found jsonview.Value, ambiguous
 			}
 		}
 	}
-	return found, alike > 1
+	return found, alike > 1 || alike == 1 && found == ""
 }
 
 // Text returns a string argument of the call being checked, or why it cannot be judged.
@@ -54,7 +54,7 @@ func Text(req guard.Request, name string, maxBytes int) (string, error) {
 	text, fault := value.Text(), ""
 	switch {
 	case ambiguous:
-		fault = "is there twice, in different letter cases"
+		fault = "is there in another letter case"
 	case value == "":
 		fault = "is missing"
 	case value.Kind() != guard.String:
