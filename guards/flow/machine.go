@@ -14,10 +14,9 @@ import (
 // states is a set, with a bit for each of the machine's names.
 type states uint64
 
-const (
-	startState states = 1
-	maxStates         = 64
-)
+const startState states = 1
+
+const maxStates = 64
 
 type machine struct {
 	names       []string
