@@ -1,5 +1,7 @@
 package pii
 
+import "github.com/guardrail/guardrail/guards/internal/scan"
+
 // Lengths, as sets of bits.
 const (
 	from12 = 1<<20 - 1<<12
@@ -46,7 +48,7 @@ func (n *number) card() (end int) {
 			break
 		}
 		// Two groups with a point between them are a decimal.
-		if g.total < 12 || g.total > 19 || !n.evenly(i+1, " -.") || i == 1 && g.gap == "." || !n.closes(g.end) {
+		if g.total < 12 || g.total > 19 || !n.evenly(i+1, " -.") || i == 1 && g.gap == "." || !n.closes(g.end) && (i > 0 || scan.At(n.s, g.end) != '-' || g.total < 15) {
 			continue
 		}
 		if g.total < 14 && i > 0 && !n.alone(i+1) && n.cue().kind != cueCard {

@@ -34,6 +34,8 @@ func country(digits []byte) (code, shortest, longest int) {
 		return 3, 9, 9
 	case "298", "299", "376":
 		return 3, 6, 6
+	case "247", "290", "500", "508", "672", "676", "677", "678", "681", "682", "683", "685", "686", "687", "688", "690":
+		return 3, 4, 8
 	case "999":
 		return 0, 0, 0
 	}

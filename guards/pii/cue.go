@@ -45,6 +45,9 @@ func cueBefore(s string, i int) cue {
 			if kind == cuePlace && words == 0 && labelled {
 				kind = cueCall
 			}
+			if labelled && words == 0 && isOneOf(s[i:end], "text", "message") { // a field of JSON
+				kind = cueOther
+			}
 			if kind != noCue && kind != cuePlace {
 				return cue{kind, words}
 			}
@@ -103,7 +106,7 @@ func wordCue(word string) cueKind {
 	}
 	switch string(lower[:len(word)]) {
 	case "phone", "phones", "telephone", "cellphone", "phonenumber", "tel", "ph", "mobile", "mob", "cell", "fax", "landline",
-		"hotline", "helpline", "whatsapp", "wechat", "viber", "sms", "voicemail", "dial", "pager", "msisdn", "telefon",
+		"hotline", "helpline", "whatsapp", "wechat", "vx", "wx", "viber", "sms", "voicemail", "dial", "pager", "msisdn", "telefon",
 		"telefono", "telefone", "telefoon", "mobil", "celular", "tlf":
 		return cuePhone
 	case "call", "calls", "called", "calling", "caller", "callback", "phoned", "dialed", "dialled", "ring", "rang", "text",
@@ -123,7 +126,7 @@ func wordCue(word string) cueKind {
 	case "id", "ids", "order", "invoice", "account", "acct", "license", "licence", "passport", "serial", "ticket", "tracking",
 		"reference", "ref", "isbn", "issn", "doi", "zip", "postcode", "address", "street", "suite", "apt", "box", "amount",
 		"price", "total", "balance", "cost", "timestamp", "ts", "time", "date", "size", "bytes", "count", "sku", "seed",
-		"routing", "policy", "transaction", "population", "pin", "imei", "error":
+		"routing", "policy", "transaction", "population", "pin", "imei", "error", "worth", "revenue", "sales", "users":
 		return cueOther
 	}
 	return noCue
@@ -145,7 +148,8 @@ func chineseCue(pair string) cueKind {
 		return cueAddress
 	case "版本", "固件", "升级", "章节":
 		return cueVersion
-	case "订单", "訂單", "单号", "單號", "编号", "編號", "流水", "金额", "金額", "价格", "间戳", "日期", "邮编", "快递", "序列", "工号", "学号", "人口":
+	case "订单", "訂單", "单号", "單號", "编号", "編號", "流水", "金额", "金額", "价格", "间戳", "日期", "邮编", "快递", "序列", "工号", "学号", "人口",
+		"销量", "数量", "达到", "售价", "型号":
 		return cueOther
 	}
 	return noCue

@@ -101,13 +101,13 @@ func gapAt(s string, i int) string {
 
 // readOpening takes in the "+" and "(" of "+1", "+ 1", "(202) ", "(+86)" and "+(86)".
 func (n *number) readOpening() {
-	closed := n.count > 1 && n.groups[1].gap[0] == ')'
+	closed := n.count > 1 && n.groups[1].gap[0] == ')' || n.count > 2 && n.groups[0].len() <= 2 && n.groups[2].gap[0] == ')' &&
+		(n.groups[1].gap == " " || n.groups[1].gap == "-")
 	if closed && scan.At(n.s, n.start-1) == '(' {
 		n.start, n.paren = n.start-1, true
 	}
 	if scan.At(n.s, n.start-1) == '+' && !scan.IsDigit(scan.At(n.s, n.start-2)) {
 		n.start, n.plus = n.start-1, true
-		closed = closed || n.count > 2 && n.groups[1].gap == " " && n.groups[2].gap[0] == ')'
 		if closed && !n.paren && scan.At(n.s, n.start-1) == '(' {
 			n.start, n.paren = n.start-1, true
 		}
@@ -121,7 +121,11 @@ func (n *number) opens() bool {
 	case n.paren:
 		return true
 	case before == '.':
-		return !scan.IsDigit(earlier)
+		// In Chinese an item of a list has no space after its number.
+		listed := n.shaped(11) && scan.At(n.s, n.groups[0].end) >= 0x80 && earlier != '0' && !scan.IsDigit(scan.At(n.s, n.start-3))
+		return !scan.IsDigit(earlier) || listed
+	case before == ',' && scan.IsDigit(earlier) && n.shaped(3) && n.count > 1 && n.groups[1].gap[0] == ' ':
+		return false // thousands
 	case before == '-' && scan.IsDigit(earlier), before == '$':
 		return false
 	case before == '-' && scan.IsLetter(earlier), before == '_' && scan.IsAlnum(earlier), !scan.StartsWord(n.s, n.start):

@@ -29,7 +29,7 @@ func (n *number) phone() (end int) {
 			return end
 		}
 	}
-	if n.value(0, 2) == 0 && n.count > 2 && n.groups[0].len() <= 5 && !n.isBinary() {
+	if n.value(0, 2) == 0 && n.count > 2 && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
 		if end = n.international(2); end > 0 {
 			return end
 		}
@@ -111,7 +111,7 @@ func (n *number) international(skip int) (end int) {
 	if last := n.groups[n.count-1]; end == 0 && skip == 0 && last.total >= 9 && last.total <= maxPhone && (n.count > 2 || n.cue().kind == cuePhone) {
 		return n.endAfter(n.count)
 	}
-	if n.count == 1 && n.isRound(1) && n.cue().kind != cuePhone {
+	if n.count == 1 && n.isRound(1) && n.value(code+2, n.groups[0].total) == 0 && n.cue().kind != cuePhone {
 		return 0
 	}
 	return end
@@ -121,7 +121,7 @@ func (n *number) international(skip int) (end int) {
 func (n *number) breaksBefore(i int) bool {
 	last := n.groups[i-1]
 	if n.groups[i].gap == " " {
-		return last.len() >= minPhone || last.gap == "-" || last.gap == "."
+		return last.len() >= minPhone || (last.gap == "-" || last.gap == ".") && (last.len() != 3 || last.total > 8 || n.groups[i].len() != 2)
 	}
 	return len(n.groups[i].gap) > 1 && n.groups[i].gap[0] != ')' && n.groups[i].gap != last.gap || n.groups[i].gap == "/" && last.gap != "/"
 }
@@ -271,7 +271,8 @@ func (n *number) isFigure(count int) bool {
 	if _, isIP := parseIPv4(n.s[n.groups[0].start:end]); isIP && !n.shaped(2, 2, 2, 2) {
 		return true
 	}
-	return points == 1 && !n.paren || scan.At(n.s, end) == '%' || strings.HasPrefix(n.s[end:], "元")
+	isDecimal := points == 1 && !n.paren && (!n.shaped(4, 4) || n.cue() != cue{kind: cuePhone})
+	return isDecimal || scan.At(n.s, end) == '%' || strings.HasPrefix(n.s[end:], "元")
 }
 
 func (n *number) isRound(count int) bool {

@@ -44,7 +44,7 @@ const (
 const starts = `\d(?:[ ()./` + scan.Dashes + `]{0,3}\d){6,15}` +
 	`|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d` +
 	`|[0-9A-Fa-f]{3,4}:[0-9A-Fa-f]{0,4}:` +
-	`|[A-Za-z]{2} ?\d\d[ ` + scan.Dashes + `]?(?:[A-Za-z]{4}[ ` + scan.Dashes + `]?[A-Za-z]{0,2}\d|[A-Za-z]?\d{3})` +
+	`|(?:[A-Z]{2} ?|[A-Za-z]{2})\d\d[ ` + scan.Dashes + `]?[A-Za-z0-9]{3}(?:[ ` + scan.Dashes + `]?[A-Za-z0-9]){8}` +
 	`|[^\s@]@[^\s@]`
 
 // An item is a finding in a window of the text.
@@ -151,6 +151,12 @@ func (f *finder) allows(value string) bool {
 	}
 	key := canonical(value)
 	at := strings.IndexByte(key, '@')
+	// A phone may be listed with its country code and written without, or the reverse.
+	for _, code := range [...]string{"1", "86"} {
+		if len(key) >= 10 && scan.IsDigit(key[0]) && (f.allowed[code+key] || f.allowed[strings.TrimPrefix(key, code)]) && at < 0 {
+			return true
+		}
+	}
 	return f.allowed[key] || at > 0 && f.allowed[key[at:]]
 }
 

@@ -40,7 +40,7 @@ var table = []format{
 	{kind: "API key", marks: "sk-", body: word, least: 20}, // OpenAI, DeepSeek, DashScope, Moonshot, OpenRouter and more
 	{kind: "Hugging Face token", marks: "hf_ api_org_", body: alnum, least: 30},
 	{kind: "API key", marks: "gsk_ xai- pplx- r8_ csk- sk_ pcsk_ lsv2_pt_ lsv2_sk_ tvly- nvapi- tgp_v1_ jina_ wandb_v1_", body: word, least: 28},
-	{kind: "API key", marks: "fw_", body: alnum, least: 22},
+	{kind: "API key", marks: "fw_ fc-", body: alnum, least: 22},
 	{kind: "AWS key", marks: "ABSK bedrock-api-key-", body: encoded, least: 60},
 	// Clouds
 	{kind: "AWS key", marks: "AKIA ASIA ABIA ACCA", body: upper, least: 16, exact: true},
@@ -52,7 +52,7 @@ var table = []format{
 	{kind: "Azure key", marks: "7Q~ 8Q~", body: scan.Alnum("_-.~"), least: 30, lead: 3},
 	{kind: "Alibaba Cloud key", marks: "LTAI", body: alnum, least: 12},
 	{kind: "Tencent Cloud key", marks: "AKID", body: alnum, least: 32},
-	{kind: "Volcengine key", marks: "AKLT", body: word, least: 20},
+	{kind: "Volcengine key", marks: "AKLT AKTP", body: word, least: 20},
 	{kind: "Baidu Cloud key", marks: "bce-v3/ALTAK- ALTAK", body: path, least: 20},
 	{kind: "JD Cloud key", marks: "JDC_", body: upper, least: 28},
 	{kind: "DigitalOcean token", marks: "dop_v1_ doo_v1_ dor_v1_", body: alnum, least: 40},

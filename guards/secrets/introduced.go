@@ -196,7 +196,8 @@ func withoutDigits(r rune) rune {
 func (x *search) quotedPassword(i int, closer string) {
 	text := x.s[i:min(len(x.s), i+sample)]
 	n := 0
-	for n < len(text) && text[n] != '\n' && !strings.HasPrefix(text[n:], closer) {
+	// JSON's escapes arrive decoded, so a quote inside a word is part of the password.
+	for n < len(text) && text[n] != '\n' && (!strings.HasPrefix(text[n:], closer) || n > 0 && scan.IsAlnum(scan.At(text, n+1))) {
 		if text[n] == '\\' && x.s[i-2] != '\\' {
 			n++
 		}

@@ -3,6 +3,7 @@ package secrets
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/guardrail/guardrail/guards/internal/scan"
 	"github.com/guardrail/guardrail/sdk/go/guard"
@@ -64,10 +65,10 @@ func (x *search) mark(start, end int, kind string) { x.markRange(x.Range(start, 
 func (x *search) markRun(start, end int, set *scan.Set, kind string) {
 	m := x.Range(start, end)
 	least := m.End
-	m.End = x.Run(m.End, set)
-	for raw := x.Raw(); m.End > least && (raw[m.End-1] == '.' || raw[m.End-1] == ':'); {
-		m.End--
-	}
+	m.End = least + len(strings.TrimRightFunc(x.Raw()[least:x.Run(least, set)], func(r rune) bool {
+		form := scan.Form(r)
+		return form == "" || form == "." || form == ":"
+	}))
 	x.markRange(m, kind)
 }
 

@@ -16,11 +16,21 @@ const maxHost = 256
 
 var (
 	hostText = scan.Alnum("-._")
+	dots     = scan.Of("._")
 	ipv6Text = scan.Of("0123456789abcdefABCDEF:.")
 )
 
 // proseHost reads the host at s[start], where nothing but the sentence around it says where it ends.
-func proseHost(s string, start int) (host string, end int) {
+// A backslash ends it in a browser and is an escape in Markdown, so it returns a reading that is not allowed, if there is one.
+func (x *search) proseHost(start int) (host string, end int) {
+	host, end = readHost(x.raw, start, false)
+	if scan.At(x.raw, dots.Skip(x.raw, end)) == '\\' && (host == "" || x.allowed.has(host)) {
+		return readHost(x.raw, start, true)
+	}
+	return host, end
+}
+
+func readHost(s string, start int, escapes bool) (host string, end int) {
 	if end = ipv6Text.Skip(s[:min(len(s), start+48)], start+1); scan.At(s, start) == '[' && scan.At(s, end) == ']' {
 		return hostOf(s[start : end+1]), end + 1
 	}
@@ -33,7 +43,7 @@ func proseHost(s string, start int) (host string, end int) {
 	)
 	end = start
 	for i, count := start, 0; i < len(s) && count < maxHost; {
-		r, size := decode(s[i:], true)
+		r, size := decode(s[i:], escapes)
 		form := string(r)
 		if r >= utf8.RuneSelf {
 			form = scan.Form(r)
@@ -63,6 +73,9 @@ func proseHost(s string, start int) (host string, end int) {
 		}
 	}
 	host = name.String()
+	if tail == 0 && len(host) >= maxHost {
+		return host + "…", end // cut short, it must not pass for a name that it happens to end in
+	}
 	if tail > 0 && !moreDots && scan.At(s, end) != '/' && !endsInLabel(host[tail:]) {
 		host, end = host[:tail], tailEnd
 	}

@@ -109,7 +109,7 @@ func (x *search) link(m guard.Match) {
 		}
 		certain = slashes >= 2 || strings.Contains(opening, "%")
 	}
-	host, end := proseHost(raw, at)
+	host, end := x.proseHost(at)
 	if !certain && !isDomain(host, opening, raw[end:]) {
 		if opening == "//" {
 			return
@@ -121,7 +121,7 @@ func (x *search) link(m guard.Match) {
 		if userText.Skip(raw, end) == sign {
 			host = ""
 		}
-		if real, realEnd := proseHost(raw, sign+1); real != "" && !x.allowed.has(real) {
+		if real, realEnd := x.proseHost(sign + 1); real != "" && !x.allowed.has(real) {
 			host, end = real, realEnd
 		}
 	}

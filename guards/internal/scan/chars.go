@@ -116,7 +116,7 @@ func formAt(s string, i int) (form string, size int) {
 // Form returns a character as a window has it, which is "" if it is invisible.
 func Form(r rune) string {
 	entry := &forms[uint(r^r>>9)%uint(len(forms))]
-	if entry.r != r {
+	if entry.r != r || r == 0 {
 		entry.r, entry.form = r, guard.Fold(string(r))
 		switch entry.form {
 		case "\u2010", "\u2012", "\u2013", "\u2212":
