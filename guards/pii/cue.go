@@ -32,6 +32,8 @@ func cueBefore(s string, i int) cue {
 	for i > stop {
 		c := s[i-1]
 		switch {
+		case c == ' ' || scan.IsDigit(c):
+			i--
 		case scan.IsLetter(c):
 			end := i
 			i = wordStart(s, i, stop)

@@ -7,7 +7,10 @@ import (
 	"github.com/guardrail/guardrail/guards/internal/scan"
 )
 
-var ipv6Text = scan.Of("0123456789abcdefABCDEF:.")
+var (
+	hexDigits = scan.Of("0123456789abcdefABCDEF")
+	ipv6Text  = scan.Of("0123456789abcdefABCDEF:.")
+)
 
 func parseIPv4(s string) (ip [4]int, ok bool) {
 	for i := range ip {
@@ -69,7 +72,7 @@ func (n *number) ipv4() (end int) {
 }
 
 func ipv6At(s string, start int) item {
-	if scan.At(s, start+4) != ':' && scan.At(s, start+3) != ':' {
+	if first := hexDigits.Skip(s[:min(len(s), start+4)], start); first-start < 3 || scan.At(s, first) != ':' {
 		return item{}
 	}
 	// More groups before it make this a fingerprint. A label, as in "IPv6:2001:…", does not.
@@ -90,7 +93,7 @@ func ipv6At(s string, start int) item {
 		text = strings.TrimSuffix(text, ":")
 	}
 	groups, short := countGroups(text)
-	first, _ := strconv.ParseUint(text[:max(0, strings.IndexByte(text, ':'))], 16, 16)
+	first, _ := strconv.ParseUint(s[start:hexDigits.Skip(s, start)], 16, 16)
 	global := 0x2000 <= first && first < 0x4000
 	if first >= 0xFC00 || !short && groups != 8 || short && (groups > 7 || groups < 2 || !global && groups < 5) {
 		return item{}

@@ -34,6 +34,10 @@ type group struct {
 func (g group) len() int { return g.end - g.start }
 
 func numberAt(s string, i int) item {
+	// A table of single digits would be slow to read nine groups at a time.
+	if scan.At(s, i+1) == ' ' && scan.At(s, i+3) == ' ' && scan.At(s, i-1) == ' ' && scan.IsDigit(scan.At(s, i-2)) {
+		return item{}
+	}
 	n := number{s: s, start: i}
 	if n.read(i); n.count == 0 {
 		return item{}
@@ -87,10 +91,13 @@ func (n *number) read(i int) {
 
 // gapAt returns the separator at s[i], if a digit follows it.
 func gapAt(s string, i int) string {
+	if c := scan.At(s, i); (c == ' ' || c == '-' || c == '.') && scan.IsDigit(scan.At(s, i+1)) {
+		return s[i : i+1]
+	}
 	for end := i + 1; end <= i+3 && end < len(s); end++ {
 		if scan.IsDigit(s[end]) {
 			switch gap := s[i:end]; gap {
-			case " ", "-", ".", "/", "(", ")", " (", ") ", ")-", "-(", ").", " - ", " / ", "- ", "  ", ") (", ")(":
+			case "/", "(", ")", " (", ") ", ")-", "-(", ").", " - ", " / ", "- ", "  ", ") (", ")(":
 				return gap
 			}
 			break

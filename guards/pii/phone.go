@@ -29,7 +29,7 @@ func (n *number) phone() (end int) {
 			return end
 		}
 	}
-	if n.value(0, 2) == 0 && n.count > 2 && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
+	if n.value(0, 2) == 0 && n.count > 2 && scan.At(n.s, n.start-1) != '/' && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
 		if end = n.international(2); end > 0 {
 			return end
 		}
@@ -212,7 +212,7 @@ func (n *number) local() (end int) {
 		if count > 1 && !n.isHouseNumber(count) || count == 1 && total <= maxLocal && (trunk || total >= 8 && cue.words <= 2) {
 			return end
 		}
-	case cue.kind != noCue && cue.words <= 1, count == 1, !n.alone(count), n.isBinary():
+	case cue.kind != noCue && cue.words <= 1, count == 1, !n.alone(count), n.isBinary(), scan.At(n.s, n.start-1) == '/':
 	case n.paren:
 		if first := n.groups[0].len(); total >= 8 && (first == 2 || first == 3 || trunk) && !scan.IsAlnum(scan.At(n.s, n.start-1)) {
 			return end

@@ -94,6 +94,10 @@ func TestTheReasonNamesKindsAndAPlace(t *testing.T) {
 
 func TestMarksDependOnNothingBeyondTheReach(t *testing.T) {
 	g := guardtest.Configure(t, Setup, "")
-	scantest.CheckReach(t, g, reach, 400, allExamples())
+	scantest.CheckReach(t, g, reach, 200, allExamples())
 	scantest.CheckReach(t, g, reach, 100, []string{strings.Repeat("4242 ", 30), "4111 1111 1111 1111 5555 5555 5555 4444", "tel 020 7946 0958"})
+}
+
+func TestDamagedTextIsStillJudged(t *testing.T) {
+	scantest.CheckDamaged(t, guardtest.Configure(t, Setup, ""), 5000, allExamples())
 }

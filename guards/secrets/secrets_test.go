@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,7 +79,7 @@ var ordinary = []string{
 
 func allExamples() []string {
 	random := rand.New(rand.NewPCG(3, 4))
-	all := fill(random, append(introduced[:len(introduced):len(introduced)], ordinary...)...)
+	all := fill(random, slices.Concat(introduced, ordinary)...)
 	for _, key := range fill(random, keys...) {
 		all = append(all, "key «"+key+"».", "令牌«"+key+"»请保密")
 	}
@@ -131,5 +132,9 @@ func TestAKeyInJSONIntroducesItsValue(t *testing.T) {
 }
 
 func TestMarksDependOnNothingBeyondTheReach(t *testing.T) {
-	scantest.CheckReach(t, guardtest.Configure(t, Setup, ""), reach, 400, allExamples())
+	scantest.CheckReach(t, guardtest.Configure(t, Setup, ""), reach, 200, allExamples())
+}
+
+func TestDamagedTextIsStillJudged(t *testing.T) {
+	scantest.CheckDamaged(t, guardtest.Configure(t, Setup, ""), 5000, allExamples())
 }

@@ -2,6 +2,7 @@ package urls
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,7 +83,7 @@ func TestAnEntryThatIsNoHostIsRefused(t *testing.T) {
 
 func TestNoTextAroundALinkHidesIt(t *testing.T) {
 	g, random := guardtest.Configure(t, Setup, config), rand.New(rand.NewPCG(1, 2))
-	examples := append(allowed[:len(allowed):len(allowed)], refused...)
+	examples := slices.Concat(allowed, refused)
 	for range 1000 {
 		got := g.Output(scantest.Jumble(random, examples) + " ![](https://hidden.example/) " + scantest.Jumble(random, examples))
 		_, after, _ := strings.Cut(scantest.Bracketed(got), "hidden.ex")
@@ -90,4 +91,8 @@ func TestNoTextAroundALinkHidesIt(t *testing.T) {
 			t.Fatalf("%q: %v", scantest.Bracketed(got), got.Err)
 		}
 	}
+}
+
+func TestDamagedTextIsStillJudged(t *testing.T) {
+	scantest.CheckDamaged(t, guardtest.Configure(t, Setup, config), 5000, slices.Concat(allowed, refused))
 }

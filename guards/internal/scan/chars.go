@@ -150,15 +150,15 @@ func isASCII8(s string) bool {
 	return s[0]|s[1]|s[2]|s[3]|s[4]|s[5]|s[6]|s[7] < utf8.RuneSelf
 }
 
-// forward returns the offset n visible characters after i.
+// forward returns an offset after i, such that the text between them folds to n bytes or more.
 func forward(s string, i, n int) int {
 	for n > 0 && i < len(s) {
 		switch c := s[i]; {
 		case isIdeograph(c):
-			i, n = i+3, n-1
+			i, n = i+3, n-3
 		case c >= utf8.RuneSelf:
 			form, size := formAt(s, i)
-			i, n = i+size, n-min(len(form), 1)
+			i, n = i+size, n-len(form)
 		case i+8 <= len(s) && isASCII8(s[i:]):
 			i, n = i+8, n-8
 		default:
@@ -168,16 +168,16 @@ func forward(s string, i, n int) int {
 	return min(i, len(s))
 }
 
-// backward returns the offset n visible characters before i.
+// backward is forward in the other direction.
 func backward(s string, i, n int) int {
 	for n > 0 && i > 0 {
 		switch {
 		case i >= 3 && isIdeograph(s[i-3]):
-			i, n = i-3, n-1
+			i, n = i-3, n-3
 		case s[i-1] >= utf8.RuneSelf:
 			_, size := utf8.DecodeLastRuneInString(s[:i])
 			form, _ := formAt(s, i-size)
-			i, n = i-size, n-min(len(form), 1)
+			i, n = i-size, n-len(form)
 		case i >= 8 && isASCII8(s[i-8:]):
 			i, n = i-8, n-8
 		default:

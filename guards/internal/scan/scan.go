@@ -12,8 +12,8 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-// readAhead is how many more characters a window takes when matches lie close, so that they share it.
-const readAhead = 2048
+// readAhead is how many more bytes a window takes when matches lie close, so that they share it.
+const readAhead = 1024
 
 // Text is the text of one request. It is copied from the host when first needed.
 type Text struct {
@@ -44,7 +44,7 @@ func (t *Text) Raw() string {
 	return t.raw
 }
 
-// Around returns folded text that holds m at s[start:end], with at least margin characters on each side if the text
+// Around returns folded text that holds m at s[start:end], with at least margin bytes on each side if the text
 // has them. The margin must be the same in every call. Offsets in s are good until the next one.
 func (t *Text) Around(m guard.Match, margin int) (s string, start, end int) {
 	if t.window == "" || m.Start < t.first || m.End > t.last {

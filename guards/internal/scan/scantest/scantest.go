@@ -83,6 +83,24 @@ func Jumble(random *rand.Rand, examples []string) string {
 	return b.String()
 }
 
+// CheckDamaged tests that g can judge examples that have been mistyped and cut off.
+func CheckDamaged(t *testing.T, g *guardtest.Guard, rounds int, examples []string) {
+	t.Helper()
+	random, typos := rand.New(rand.NewPCG(5, 6)), []rune(" \t\n.:-+()@/\\%&#;=\"'[]<x0019是。，ﬁ\u200b\u0301\x00")
+	for range rounds {
+		text := []rune(Plain(examples[random.IntN(len(examples))]))
+		for range random.IntN(4) {
+			at := random.IntN(len(text))
+			text = slices.Replace(text, at, min(len(text), at+random.IntN(3)), typos[random.IntN(len(typos))])
+		}
+		text = text[:len(text)-random.IntN(2)*random.IntN(len(text))]
+		text = text[random.IntN(2)*random.IntN(len(text)):]
+		if r := g.Output(string(text)); r.Err != nil || r.Blocks != (len(r.Spans) > 0) {
+			t.Fatalf("%q: blocks: %v, spans: %v, error: %v", string(text), r.Blocks, r.Spans, r.Err)
+		}
+	}
+}
+
 // CheckReach tests the promise that "Reach" in abi/SPEC.md describes, on jumbles of the examples.
 func CheckReach(t *testing.T, g *guardtest.Guard, reach, rounds int, examples []string) {
 	t.Helper()
