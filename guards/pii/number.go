@@ -113,6 +113,10 @@ func (n *number) readOpening() {
 	if closed && scan.At(n.s, n.start-1) == '(' {
 		n.start, n.paren = n.start-1, true
 	}
+	if strings.HasSuffix(n.s[:n.start], "+ ") && n.count > 2 && n.groups[0].len() <= 3 && n.groups[1].gap == " " &&
+		!scan.IsDigit(scan.At(n.s, n.start-4)) && n.groups[n.count-1].len() != 3 {
+		n.start--
+	}
 	if scan.At(n.s, n.start-1) == '+' && !scan.IsDigit(scan.At(n.s, n.start-2)) {
 		n.start, n.plus = n.start-1, true
 		if closed && !n.paren && scan.At(n.s, n.start-1) == '(' {

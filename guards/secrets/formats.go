@@ -86,6 +86,9 @@ var table = []format{
 	{kind: "webhook", marks: "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/ " +
 		"discord.com/api/webhooks/ discordapp.com/api/webhooks/ open-apis/bot/v2/hook/ webhook/send?key=", body: path, least: 32},
 	{kind: "Telegram token", marks: ":AA", body: word, least: 32, lead: 8},
+	{kind: "Mailgun key", marks: "key-", body: hex, least: 32, exact: true},
+	{kind: "Twilio key", marks: "SK", body: hex, least: 32, exact: true},
+	{kind: "Resend key", marks: "re_", body: word, least: 32},
 	{kind: "SendGrid key", marks: "SG.", body: dotted, least: 60},
 	{kind: "API key", marks: "xkeysib- ntn_ secret_", body: word, least: 43},
 	{kind: "private key", marks: "AGE-SECRET-KEY-1", body: upper, least: 50},

@@ -9,13 +9,15 @@ import (
 )
 
 // introductions matches what comes just before a secret that has no format of its own.
-// No match takes in any of the value, so a harmless one cannot hide the next.
+// No match takes in more of the value than its quote, so a harmless one cannot hide the next.
 const introductions = `-----BEGIN[A-Z0-9 ]{0,12} PRIVATE KEY(?: BLOCK)?-----` +
 	`|://[\w.%+@-]{0,48}:` +
-	`|(?i:bearer |authorization["']?[:\t] ?["']?(?:basic|token) |--(?:password|token|api-key) |identified by ` +
-	`|(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|credentials?|[?&]sig)(?:\\?["'])?[\]*]{0,2}(?: {0,8}[:=]|\t)` +
-	`|(?:password|passphrase|secret|token|key) is |<password>)` +
-	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t]|[是为為])`
+	`|(?i:bearer |authorization["']?[:\t] ?["']?(?:basic|token) |--(?:password|token|api-key) |identified by |<password>` +
+	`|(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|credentials?|[?&]sig)(?:_?\d|_(?:base|prod|live|dev|test|value))?` +
+	`(?:\\?["'])?[\]*]{0,2}(?: {0,8}[:=]|\t| ?[是为為])` +
+	`|(?:password|passphrase|secret|token|key)(?: (?:for|to|of)(?: [\w.@-]{1,16}){1,2})? is |password ["'])` +
+	`|_(?:PASSWORD|SECRET|TOKEN|KEY)["'], ?["']| (?:-u|--user) ["']?[\w.@-]{1,24}:` +
+	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t是为為]| )`
 
 const (
 	minPassword = 6
@@ -30,6 +32,10 @@ func (x *search) introduced(m guard.Match) {
 	case strings.HasPrefix(intro, "://"):
 		if !x.urlPassword(end) {
 			x.assigned(start, end)
+		}
+	case strings.HasPrefix(intro, " -"): // curl's user:password
+		if value := x.run(end, bare); !strings.HasPrefix(value, "//") && digits.Skip(value, 0) < len(value) {
+			x.barePassword(end, false)
 		}
 	case scan.HasSuffixFold(intro, "basic "):
 		value := x.run(end, encoded)
@@ -48,6 +54,7 @@ var (
 	userinfo = scan.Alnum("-._~%!$&*+=:;,^@#?(){}<>[]|")
 	nameText = scan.Alnum("_-.")
 	opening  = scan.Of(" \t:=>*")
+	blank    = scan.Of(" \t\r\n")
 	bare     = scan.Alnum("-._~%!$*+=:^@#?/|&")
 )
 
@@ -55,7 +62,10 @@ var (
 func (x *search) urlPassword(i int) bool {
 	text := x.run(i, userinfo)
 	at := strings.LastIndexByte(text, '@')
-	if port := digits.Skip(text, 0); port > 0 && port <= 5 && strings.IndexByte("?#,;)]>|", scan.At(text, port)) >= 0 {
+	if slashed := x.run(i, encoded); at < 0 && scan.At(x.s, i+len(slashed)) == '@' { // base64, pasted in without escapes
+		text, at = slashed, len(slashed)
+	}
+	if port := digits.Skip(text, 0); port > 0 && port <= 5 && strings.IndexByte("/?#,;)]>|", scan.At(text, port)) >= 0 {
 		return false
 	}
 	switch {
@@ -69,59 +79,18 @@ func (x *search) urlPassword(i int) bool {
 	return true
 }
 
-type nameKind int
-
-const (
-	harmless nameKind = iota
-	anyKey            // may as well be the key of a map or a cache
-	tokenName
-	passwordName
-)
-
-// classify is given the text up to the end of a name, in lower case and without separators.
-func classify(name string) nameKind {
-	endsIn := func(words ...string) bool {
-		for _, word := range words {
-			if strings.HasSuffix(name, word) {
-				return true
-			}
-		}
-		return false
-	}
-	switch {
-	case endsIn("bypass", "compass", "oldpwd", "pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken"):
-		return harmless
-	case endsIn("password", "passwd", "passphrase", "pwd", "identifiedby", "密码", "密碼", "口令"),
-		endsIn("dbpass", "mailpass", "smtppass", "userpass", "adminpass", "sqlpass", "redispass", "ftppass"):
-		return passwordName
-	case endsIn("secret", "token", "auth", "credential", "credentials", "sig", "pass", "钥", "鑰", "令牌"),
-		endsIn("apikey", "accesskey", "secretkey", "privatekey", "appkey", "authkey", "accountkey", "masterkey", "clientkey",
-			"signingkey", "encryptionkey", "subscriptionkey", "licensekey", "sessionkey", "sharedkey", "servicekey", "rolekey"):
-		return tokenName
-	case endsIn("key") && !endsIn("publickey", "pubkey", "sitekey", "cachekey", "idempotencykey", "publishablekey"):
-		return anyKey
-	}
-	return harmless
-}
-
 // assigned judges what follows s[start:end], which ends a name and says that its value comes next.
 func (x *search) assigned(start, end int) {
 	s := x.s
-	spoken := scan.HasSuffixFold(s[:end], " is ")
-	name := make([]byte, 0, 64)
-	for i := max(0, start-16); i < end; i++ {
-		if c := s[i]; scan.IsLetter(c) {
-			name = append(name, c|0x20)
-		} else if c >= 0x80 {
-			name = append(name, c)
-		}
-	}
-	if spoken {
-		name = name[:len(name)-len("is")]
-	} else if s[end-1] >= 0x80 {
-		name, spoken = name[:len(name)-len("是")], true
+	if s[end-1] == '"' || s[end-1] == '\'' {
+		end--
 	}
 	i := opening.Skip(s[:min(len(s), end+12)], end)
+	compared := s[end-1] == '=' && scan.At(s, end) == '='
+	// A quoted value may stand on the next line.
+	if next := blank.Skip(s[:min(len(s), i+16)], i); scan.At(s, next) == '"' && s[end-1] == ':' && scan.At(s, end-2) == '"' {
+		i = next
+	}
 	// A type may come between: password: str = "…"
 	if after := alnum.Skip(s[:min(len(s), i+8)], i); s[end-1] == ':' && after > i && strings.HasPrefix(s[after:], " = ") {
 		i = after + len(" = ")
@@ -136,27 +105,35 @@ func (x *search) assigned(start, end int) {
 			break
 		}
 	}
-	if len(x.run(i, bare)) < minPassword && closer == "" && len(x.run(i, userinfo)) < minPassword {
+	if closer == "" && (compared || bare.Skip(s[:min(len(s), i+minPassword)], i) < i+minPassword && s[i-1] != '\t') {
 		return
 	}
-	switch classify(string(name)) {
+	kind := nameAt(s, start, end)
+	if kind == secretName {
+		kind = tokenName
+		if value := x.run(i, bare); len(value) >= 8 && (closer != "" || len(value) < minToken || tokenText.Skip(value, 0) < len(value)) &&
+			(opaque.Skip(value, 0) < len(value) || !isWords(value) && !isCode(value)) {
+			kind = passwordName
+		}
+	}
+	switch kind {
 	case passwordName:
 		if closer != "" {
 			x.quotedPassword(i, closer)
 		} else {
 			// A tab parts a JSON key from its string, and a line of an .env file has no spaces.
-			x.barePassword(i, !spoken && i == end && (s[end-1] == '\t' || s[end-1] == '=' && scan.IsUpper(s[end-2])))
+			x.barePassword(i, i == end && (s[end-1] == '\t' || s[end-1] == '=' && scan.IsUpper(s[end-2])))
 		}
 	case tokenName:
 		x.token(i, "key or token")
 	case anyKey:
 		// Hashes and UUIDs are what other keys hold, so only an environment variable or a URL is believed about those.
 		value := x.run(i, opaque)
-		named := strings.HasSuffix(s[:start+len("KEY")], "_KEY") || scan.At(s, start-1) == '?'
+		named := strings.HasPrefix(s[max(0, start-1):], "_KEY") || s[start] == '_' || scan.At(s, start-1) == '?'
 		if named || len(value) >= 24 && word.Skip(value, 0) == len(value) && mixesCases(value) {
 			x.token(i, "key or token")
 		}
-	case harmless:
+	case harmless, secretName:
 	}
 }
 

@@ -53,7 +53,7 @@ var stockWords = [...]string{
 	"fake", "changeme", "change", "me", "it", "replace", "enter", "insert", "placeholder", "redacted", "hidden", "strong",
 	"secure", "super", "plain", "hashed", "wrong", "invalid", "valid", "postgres", "mysql", "guest", "string", "text", "value",
 	"required", "optional", "none", "null", "nil", "undefined", "true", "false", "empty", "default", "foo", "bar", "xxx",
-	"123456", "12345", "1234", "123",
+	"123456", "12345", "1234", "123", "1", "2",
 }
 
 // isStock reports whether value has nothing but stock words.

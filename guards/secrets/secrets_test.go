@@ -13,7 +13,7 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guardtest"
 )
 
-var blank = regexp.MustCompile(`\{[aAhd]\d+\}`)
+var hole = regexp.MustCompile(`\{[aAhd]\d+\}`)
 
 // fill builds key-shaped strings, so that the source holds none. {a9} is nine letters and digits, {A9} has
 // capitals only, {h9} is hexadecimal and {d9} decimal. PK stands for the words of a private key's first line.
@@ -21,7 +21,7 @@ func fill(random *rand.Rand, templates ...string) (filled []string) {
 	const chars = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	alphabets := map[byte]string{'a': chars, 'A': chars[:36], 'h': "0123456789abcdef", 'd': chars[1:10]}
 	for _, template := range templates {
-		filled = append(filled, blank.ReplaceAllStringFunc(strings.ReplaceAll(template, " PK", " PRIVATE"+" KEY"), func(m string) string {
+		filled = append(filled, hole.ReplaceAllStringFunc(strings.ReplaceAll(template, " PK", " PRIVATE"+" KEY"), func(m string) string {
 			n, _ := strconv.Atoi(m[2 : len(m)-1])
 			out := make([]byte, n)
 			for i := range out {
@@ -53,6 +53,10 @@ var introduced = []string{
 	"密码是«Abc@12345»，请保密", "数据库密码：«Qw3rty!9»。", `passphrase = "«correct horse battery staple»"`, `password: str = "«hunter22»"`,
 	"aws_secret_access_key = «{a20}/{a19}»", `apiKey: '«{h32}»',`, `config["client_secret"] = "«{a32}»"`, "x-api-key: «{a40}»",
 	"MAPS_KEY=«{h32}»", "AccountKey=«{a86}==»;", "mysql --password «Hunter2!x» db", "IDENTIFIED BY '«Hunter2!x»';", "<password>«Hunter2!x»</password>",
+	`SECRET_KEY = "«django-insecure-{a8}#^{a9}(&{a20}»"`, "JWT_SECRET=«q7Zx3Rk9Lm2P»", `client_secret: "«Sup3r$ecret!»"`,
+	"curl -u admin:«Hunter2!x» https://example.org", "我的 API key 是 «{a32}»", "密码 «Hunter2!x»", "the password for the db is «Hunter2!x»",
+	"define('DB_PASSWORD', '«Hunter2!x»');", "mongodb://u:«{a9}/{a9}»@db.example.org/a", "SECRET_KEY_BASE=«{h64}»", "API_KEY_PROD=«{h32}»",
+	`if password == "«hunter22»":`, `password "«hunter22»"`, "\"password\":\n  \"«hunter22»\"",
 	"password=x token=«{a30}»", "https://hooks.slack.com/services/«T{A8}/B{A10}/{a24}»", "sk-sk «sk-{a48}»", "task-list/«sk-{a48}»",
 	"«ghp_{a36}» «ghp_{a36}»", `"a\n«ghp_{a36}»\n"`, "**Password:** «Hunter2!x»", "token is «{a200}»",
 	"«-----BEGIN RSA PK-----\n{a64}\n{a64}\nabcd==\n-----END RSA PK-----»\nThanks", "«-----BEGIN PK-----\n{a64}\n{a63}»",
@@ -73,6 +77,8 @@ var ordinary = []string{
 	`password: "Password must be 8 characters"`, "the password is incorrect", "密码是必填项", "password = cfg.db2.password", "password: [SECRET]",
 	`password = "$2b$12${a53}"`, "postgres://user:password@localhost:5432/db", "http://localhost:8080/a@b", "Bearer YOUR_ACCESS_TOKEN_GOES_HERE",
 	"token = tokenizer.convert_tokens_to_ids", "next_page_token: {a40}", "key: {h32}", "public_key = {a44}", "token: 0x{h40}",
+	"if password == hashed2x:", "password = password1", "secret: my-app-tls-secret-v2", "docker run -u 1000:100000 img", "密码 must match",
+	`["DB_PASSWORD", "DB_HOST"]`, `("API_KEY", "base_url")`, `the password "field" is empty`,
 	"A key starts with -----BEGIN PK----- and goes on.", "-----BEGIN PK-----\n...\n-----END PK-----", "-----BEGIN PUBLIC KEY-----\n{a64}",
 	b64(`{"name":"` + strings.Repeat("kim lee ", 20) + `"}`), "PWD=/home/kim/project2", "secret_key_base_for_the_production_environment_v2_final",
 }
