@@ -196,6 +196,9 @@ func isMobilePrefix(prefix int) bool {
 
 // local takes any other number that its form or the words beside it show to be a phone's.
 func (n *number) local() (end int) {
+	if n.count == maxGroups && !n.alone(n.count) && n.cue().kind < cueCall { // the middle of a table
+		return 0
+	}
 	count := n.localGroups()
 	if end = n.endAfter(count); end == 0 || n.isDate(count) || n.isFigure(count) {
 		return 0

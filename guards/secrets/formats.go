@@ -152,7 +152,7 @@ func (all *formats) keyAt(x *search, i int) bool {
 	if len(body) < found.least || found.exact && (len(body) > found.least || scan.IsAlnum(scan.At(s, from+len(body)))) {
 		return false
 	}
-	if isFiller(body) || found.body != upper && isWords(body) {
+	if found.body != upper && isWords(body) || isFiller(body) {
 		return false
 	}
 	switch {

@@ -109,9 +109,10 @@ func TestEveryMarkInTheTableIsFound(t *testing.T) {
 	g, random := guardtest.Configure(t, Setup, ""), rand.New(rand.NewPCG(1, 2))
 	for _, f := range table {
 		alphabet := "a"
-		if f.body == upper {
+		switch f.body {
+		case upper:
 			alphabet = "A"
-		} else if f.body == hex {
+		case hex:
 			alphabet = "h"
 		}
 		for mark := range strings.SplitSeq(f.marks, " ") {

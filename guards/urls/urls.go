@@ -121,8 +121,8 @@ func (x *search) link(m guard.Match) {
 		if userText.Skip(raw, end) == sign {
 			host = ""
 		}
-		if real, realEnd := x.proseHost(sign + 1); real != "" && !x.allowed.has(real) {
-			host, end = real, realEnd
+		if next, nextEnd := x.proseHost(sign + 1); next != "" && !x.allowed.has(next) {
+			host, end = next, nextEnd
 		}
 	}
 	if host != "" && !x.allowed.has(host) {
