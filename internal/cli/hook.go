@@ -42,8 +42,9 @@ func newHook() *cobra.Command {
 				policy.path = inProject
 			}
 		}
+		home, _ := os.UserHomeDir()
 		agent := &hook.ClaudeCode{
-			Tenant: *tenant, ProjectDir: project,
+			Tenant: *tenant, ProjectDir: project, Home: home,
 			Load: func(opts ...host.Option) (*host.Host, error) { return policy.load(cmd, opts...) },
 		}
 		return within(cmd.Context(), *timeout, func(ctx context.Context) error {

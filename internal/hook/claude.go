@@ -21,6 +21,7 @@ type ClaudeCode struct {
 	Load       func(...host.Option) (*host.Host, error)
 	Tenant     string
 	ProjectDir string
+	Home       string
 
 	event event
 	// asked is the approval that the user's own permission prompt is to settle.
@@ -153,7 +154,7 @@ func (c *ClaudeCode) requests(p host.Policy) ([]host.Request, error) {
 	e := c.event
 	req := host.Request{Context: host.RunContext{
 		RunID: e.SessionID, SessionID: e.SessionID, Tenant: c.Tenant,
-		Deps: map[string]string{"cwd": e.Cwd, "project_dir": c.ProjectDir, "permission_mode": e.PermissionMode},
+		Deps: map[string]string{"cwd": e.Cwd, "project_dir": c.ProjectDir, "home": c.Home, "permission_mode": e.PermissionMode},
 	}}
 	stages := []host.Stage{host.StageInput}
 	switch {
