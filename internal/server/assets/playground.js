@@ -83,6 +83,7 @@ function show(d, runs) {
   byId("findings").replaceChildren(
     ...runs.filter((run) => run.spans).flatMap((run) => [element("h2", "", `Found by ${run.guard}`), highlighted(run)]));
   byId("onward-row").hidden = !d.redacted && !d.reply;
+  byId("onward-name").textContent = d.reply ? "Reply to the user" : "What goes on";
   byId("onward").textContent = onward(d) ?? "";
   byId("runs").hidden = !runs.length;
   byId("runs").querySelector("tbody")?.replaceChildren(...runs.map((run) => {
