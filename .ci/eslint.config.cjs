@@ -1,10 +1,16 @@
-// AssemblyScript has TypeScript's syntax but its own types, which asc checks.
 const typescript = require("typescript-eslint");
 
-module.exports = [
-  ...typescript.configs.strict,
-  ...typescript.configs.stylistic,
+module.exports = typescript.config(
   {
+    files: ["**/*.js", "**/*.cjs"],
+    extends: [require("@eslint/js").configs.recommended],
+    // tsc knows which names a browser or Node defines.
+    rules: { "no-undef": "off" },
+  },
+  {
+    // AssemblyScript has TypeScript's syntax but its own types, which asc checks.
+    files: ["**/*.ts"],
+    extends: [typescript.configs.strict, typescript.configs.stylistic],
     rules: {
       "@typescript-eslint/explicit-function-return-type": "error",
       "@typescript-eslint/no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
@@ -15,4 +21,4 @@ module.exports = [
   },
   // TypeScript's parser refuses the decorator that declares an import. asc checks this file.
   { ignores: ["**/host.ts"] },
-];
+);
