@@ -46,10 +46,15 @@ type guard struct {
 
 func (h *Host) readPolicy() (*policy.Policy, error) {
 	p, err := policy.Load(h.files, h.name, slices.Sorted(maps.Keys(h.functions)))
-	if err == nil && h.memoryStore {
+	switch {
+	case err != nil:
+		return nil, err
+	case h.memoryStore:
 		p.Store.URL = ""
+	case p.Store.Unset != nil:
+		return nil, fmt.Errorf("%s: [store]: %w", h.name, p.Store.Unset)
 	}
-	return p, err
+	return p, nil
 }
 
 func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {

@@ -98,3 +98,11 @@ func TestLightPackagesStayLight(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyATrialRunLoadsWithoutTheStoresAddress(t *testing.T) {
+	policy := "[store]\nurl_env = 'GUARDRAIL_TEST_UNSET'\n" + chain(host.StageInput, "pass")
+	if _, err := hosttest.TryLoad(t, policy, nil, stock...); err == nil || !strings.Contains(err.Error(), "GUARDRAIL_TEST_UNSET, which is not set") {
+		t.Errorf("got %v", err)
+	}
+	hosttest.Load(t, policy, nil, append(stock, host.WithMemoryStore())...)
+}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/document"
 	"github.com/guardrail/guardrail/internal/suggest"
+	"github.com/guardrail/guardrail/internal/table"
 	"github.com/guardrail/guardrail/internal/textfile"
 )
 
@@ -67,7 +67,7 @@ func Read(name string, r io.Reader) ([]Case, error) {
 		if c.File = name; len(lines) == len(tables) {
 			c.Line = lines[i]
 		}
-		if err := c.read(&table{values: values}); err != nil {
+		if err := c.read(table.New(values)); err != nil {
 			faults = append(faults, fmt.Errorf("%s: case %d: %w", c.Place(), i+1, err))
 		}
 		c.Name = cmp.Or(c.Name, fmt.Sprintf("case %d", i+1))
@@ -84,17 +84,10 @@ func readTables(r io.Reader) (tables []map[string]any, lines []int, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkKeys(top, []string{"case"}); err != nil {
+	root := table.New(top)
+	tables = root.Tables("case")
+	if err := root.Done("key"); err != nil {
 		return nil, nil, err
-	}
-	tables, _ = top["case"].([]map[string]any)
-	inline, _ := top["case"].([]any)
-	for _, item := range inline {
-		values, ok := item.(map[string]any)
-		if !ok {
-			return nil, nil, errors.New("a case must be a table; write each as [[case]]")
-		}
-		tables = append(tables, values)
 	}
 	if len(tables) == 0 {
 		return nil, nil, errors.New("there are no cases; write each as [[case]]")
@@ -107,59 +100,30 @@ func readTables(r io.Reader) (tables []map[string]any, lines []int, err error) {
 	return tables, lines, nil
 }
 
-func checkKeys(values map[string]any, known []string) error {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(known, key) {
-			return suggest.Unknown("key", key, known)
-		}
-	}
-	return nil
-}
-
-// A table is one case as TOML has it, with the first fault in the type of a value.
-type table struct {
-	values map[string]any
-	err    error
-}
-
-func (t *table) has(key string) bool { return t.values[key] != nil }
-
-func get[T any](t *table, key, want string) T {
-	v, ok := t.values[key].(T)
-	if !ok && t.has(key) && t.err == nil {
-		t.err = fmt.Errorf("%q must be %s", key, want)
-	}
-	return v
-}
-
-func (t *table) string(key string) string { return get[string](t, key, "a string") }
-
-func (c *Case) read(t *table) (err error) {
-	if err := checkKeys(t.values, keys); err != nil {
-		return err
-	}
-	c.Name, c.guard, c.reason = t.string("name"), t.string("guard"), t.string("reason")
-	c.Want = host.Verdict(strings.ToLower(t.string("want")))
-	if redacted := get[bool](t, "redacted", "true or false"); t.has("redacted") {
+func (c *Case) read(t *table.Table) (err error) {
+	t.Know(keys...)
+	c.Name, c.guard, c.reason = t.String("name"), t.String("guard"), t.String("reason")
+	c.Want = host.Verdict(strings.ToLower(t.String("want")))
+	if redacted := t.Bool("redacted"); t.Has("redacted") {
 		c.redacted = &redacted
 	}
 	err = c.readRequest(t)
-	switch {
-	case t.err != nil || err != nil:
-		return cmp.Or(t.err, err)
-	case !t.has("want"):
+	switch err = cmp.Or(t.Done("key"), err); {
+	case err != nil:
+		return err
+	case !t.Has("want"):
 		return fmt.Errorf(`it needs "want": %s`, suggest.List(verdicts))
 	case !slices.Contains(verdicts, c.Want):
 		return suggest.Unknown("verdict", c.Want, verdicts)
-	case c.Want != host.Pass && (t.has("becomes") || c.redacted != nil && *c.redacted):
+	case c.Want != host.Pass && (t.Has("becomes") || c.redacted != nil && *c.redacted):
 		return errors.New(`only a pass carries a value, so "becomes" and "redacted" need want = "pass"`)
-	case t.has("becomes"):
-		if c.becomes, err = json.Marshal(t.values["becomes"]); err != nil {
+	case t.Has("becomes"):
+		if c.becomes, err = json.Marshal(t.Values["becomes"]); err != nil {
 			return fmt.Errorf(`"becomes" cannot be written as JSON: %w`, err)
 		}
 	}
 	// Otherwise a slip in the case itself could satisfy want = "error". Only "request" may be faulty on purpose.
-	if c.Want != host.Error || !t.has("request") {
+	if c.Want != host.Error || !t.Has("request") {
 		if _, err := document.Parse(c.request); err != nil {
 			return fmt.Errorf("the request is faulty: %w", err)
 		}

@@ -11,15 +11,16 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/document"
 	"github.com/guardrail/guardrail/internal/suggest"
+	"github.com/guardrail/guardrail/internal/table"
 )
 
 var subjects = []string{"text", "output", "tool", "request", "messages"}
 
 // subjectOf returns the key that holds a case's subject. Beside an output or a tool, messages are the transcript.
-func subjectOf(t *table) (string, error) {
-	given := slices.DeleteFunc(slices.Clone(subjects), func(key string) bool { return !t.has(key) })
+func subjectOf(t *table.Table) (string, error) {
+	given := slices.DeleteFunc(slices.Clone(subjects), func(key string) bool { return !t.Has(key) })
 	switch {
-	case !t.has("tool") && (t.has("arguments") || t.has("result")):
+	case !t.Has("tool") && (t.Has("arguments") || t.Has("result")):
 		return "", errors.New(`"arguments" and "result" need "tool", the tool's name`)
 	case len(given) == 0:
 		return "", fmt.Errorf("it needs a subject: %s", suggest.List(subjects))
@@ -29,20 +30,20 @@ func subjectOf(t *table) (string, error) {
 	return "", fmt.Errorf("give %q or %q, not both", given[0], given[1])
 }
 
-func (c *Case) readRequest(t *table) error {
+func (c *Case) readRequest(t *table.Table) error {
 	subject, err := subjectOf(t)
 	if err != nil {
 		return err
 	}
 	if subject == "request" {
-		if t.has("stage") || t.has("context") {
+		if t.Has("stage") || t.Has("context") {
 			return errors.New(`"request" is the whole request; put its stage and context inside it`)
 		}
-		c.request = []byte(get[string](t, "request", "a string of JSON"))
+		c.request = []byte(table.Get[string](t, "request", "a string of JSON"))
 		return nil
 	}
-	stage := abi.Stage(strings.ToLower(t.string("stage")))
-	if t.has("stage") && !slices.Contains(abi.Stages(), stage) {
+	stage := abi.Stage(strings.ToLower(t.String("stage")))
+	if t.Has("stage") && !slices.Contains(abi.Stages(), stage) {
 		return suggest.Unknown("stage", stage, abi.Stages())
 	}
 
@@ -50,14 +51,14 @@ func (c *Case) readRequest(t *table) error {
 	switch subject {
 	case "text":
 		stages = append(stages, abi.Output, abi.ToolResult)
-		request, c.subject = document.Plain(stage, "", t.string("text"))
+		request, c.subject = document.Plain(stage, "", t.String("text"))
 	case "output":
-		request["output"], stages = t.values["output"], []abi.Stage{abi.Output}
+		request["output"], stages = t.Values["output"], []abi.Stage{abi.Output}
 	case "tool":
-		tool := map[string]any{"name": t.string("tool")}
+		tool := map[string]any{"name": t.String("tool")}
 		copyKeys(tool, t, "arguments", "result")
 		request["tool"], c.subject, stages = tool, "/tool/arguments", []abi.Stage{abi.ToolCall}
-		if t.has("result") {
+		if t.Has("result") {
 			c.subject, stages = "/tool/result", []abi.Stage{abi.ToolResult}
 		}
 	}
@@ -72,10 +73,10 @@ func (c *Case) readRequest(t *table) error {
 	return nil
 }
 
-func copyKeys(to map[string]any, from *table, keys ...string) {
+func copyKeys(to map[string]any, from *table.Table, keys ...string) {
 	for _, key := range keys {
-		if from.has(key) {
-			to[key] = from.values[key]
+		if from.Has(key) {
+			to[key] = from.Values[key]
 		}
 	}
 }

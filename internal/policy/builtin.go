@@ -10,6 +10,7 @@ import (
 	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/internal/document"
 	"github.com/guardrail/guardrail/internal/suggest"
+	"github.com/guardrail/guardrail/internal/table"
 )
 
 // checkBuiltin holds a built-in's entry against its manifest, and grants what that and the config name.
@@ -22,85 +23,84 @@ func (l *loader) checkBuiltin(g *Guard, config map[string]any) error {
 }
 
 func (l *loader) checkConfig(g *Guard, config map[string]any, keys []guards.Key) error {
-	t := &table{values: config}
+	t := table.New(config)
 	for _, key := range keys {
-		if key.Required && !t.has(key.Name) {
-			t.fail("config needs %q: %s", key.Name, key.Doc)
+		if key.Required && !t.Has(key.Name) {
+			t.Fail("config needs %q: %s", key.Name, key.Doc)
 		}
-		if t.asked = append(t.asked, key.Name); t.has(key.Name) {
+		if t.Know(key.Name); t.Has(key.Name) {
 			l.checkValue(g, t, key)
 		}
 	}
-	t.asked = slices.Compact(t.asked)
-	return t.done("config key")
+	return t.Done("config key")
 }
 
-func (l *loader) checkValue(g *Guard, t *table, key guards.Key) {
+func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
 	var texts []string
 	var number float64
 	switch key.Type {
 	case "string":
-		texts = []string{t.string(key.Name)}
+		texts = []string{t.String(key.Name)}
 	case "strings":
-		texts = t.strings(key.Name)
+		texts = t.Strings(key.Name)
 	case "integer":
-		number = float64(t.integer(key.Name))
+		number = float64(t.Integer(key.Name))
 	case "number":
-		number = t.number(key.Name)
+		number = t.Number(key.Name)
 	case "boolean":
-		t.bool(key.Name)
+		t.Bool(key.Name)
 	case "duration":
-		t.duration(key.Name)
+		t.Duration(key.Name)
 	case "model":
-		name := t.string(key.Name)
-		t.among("model", name, slices.Sorted(maps.Keys(l.Models)))
+		name := t.String(key.Name)
+		t.Among("model", name, slices.Sorted(maps.Keys(l.Models)))
 		g.Grant = append(g.Grant, GrantModel+name)
 	case "json":
 		l.inlineJSON(g, t, key.Name)
 	case "table":
-		if inner := t.table(key.Name); key.Keys != nil {
+		if inner := t.Table(key.Name); key.Keys != nil {
 			if err := l.checkConfig(g, inner, key.Keys); err != nil {
-				t.fail("%s: %w", key.Name, err)
+				t.Fail("%s: %w", key.Name, err)
 			}
 		}
 	case "tables":
-		for i, inner := range list[map[string]any](t, key.Name, "a list of tables, such as [{ ... }]") {
+		for i, inner := range table.List[map[string]any](t, key.Name, "a list of tables, such as [{ ... }]") {
 			if err := l.checkConfig(g, inner, key.Keys); err != nil {
-				t.fail("%s[%d]: %w", key.Name, i+1, err)
+				t.Fail("%s[%d]: %w", key.Name, i+1, err)
 			}
 		}
 	default:
-		t.fail("the manifest gives %q the unknown type %q", key.Name, key.Type)
+		t.Fail("the manifest gives %q the unknown type %q", key.Name, key.Type)
 	}
 	for _, text := range texts {
 		if key.Values != nil {
-			t.among(key.Name+" value", text, key.Values)
+			t.Among(key.Name+" value", text, key.Values)
 		}
 	}
 	if key.Min != nil && number < *key.Min {
-		t.fail("%q must be at least %v", key.Name, *key.Min)
+		t.Fail("%q must be at least %v", key.Name, *key.Min)
 	}
 	if key.Max != nil && number > *key.Max {
-		t.fail("%q must be at most %v", key.Name, *key.Max)
+		t.Fail("%q must be at most %v", key.Name, *key.Max)
 	}
 }
 
 // inlineJSON replaces the name of a JSON file with its content, since a guard cannot read files.
-func (l *loader) inlineJSON(g *Guard, t *table, key string) {
-	name, ok := t.values[key].(string)
+func (l *loader) inlineJSON(g *Guard, t *table.Table, key string) {
+	name, ok := t.Values[key].(string)
 	if !ok {
-		get[map[string]any](t, key, "a table, JSON text or the path of a JSON file")
+		table.Get[map[string]any](t, key, "a table, JSON text or the path of a JSON file")
 		return
 	}
 	text, err := []byte(name), error(nil)
 	if strings.HasPrefix(strings.TrimSpace(name), "{") {
 		name = "its JSON"
 	} else if text, err = l.readText(l.resolve(g.File, name)); err != nil {
-		t.fail("%q: %w", key, err)
+		t.Fail("%q: %w", key, err)
 		return
 	}
 	if _, err := document.ParseValue(text); err != nil {
-		t.fail("%q: %s: %w", key, name, err)
+		t.Fail("%q: %s: %w", key, name, err)
 	}
-	t.values[key] = json.RawMessage(text)
+	t.Values[key] = json.RawMessage(text)
 }

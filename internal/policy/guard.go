@@ -18,6 +18,7 @@ import (
 	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/internal/document"
 	"github.com/guardrail/guardrail/internal/suggest"
+	"github.com/guardrail/guardrail/internal/table"
 )
 
 // What a policy can do with a guard's truthy result.
@@ -83,47 +84,47 @@ func (g *Guard) TimeFor(requestBytes int) time.Duration {
 // MaskFor returns what replaces a span with the given label.
 func (g *Guard) MaskFor(label string) string { return strings.ReplaceAll(g.Mask, "{label}", label) }
 
-func (l *loader) readGuard(g *Guard, t *table) error {
-	g.Guard = t.string("guard")
-	g.Name = t.string("name")
-	g.Action = t.choice("action", Block, Redact, Ask, Log)
-	g.Reply = t.string("reply")
-	g.Mask = t.string("mask")
-	g.Tools = t.strings("tools")
-	g.When = t.table("when")
-	g.Scope = document.Scope(slices.Index(document.ScopeNames, t.choice("scope", document.ScopeNames...)))
-	g.Timeout = t.duration("timeout")
-	g.Memory = cmp.Or(t.size("memory"), defaultMemory)
-	g.FailOpen = t.choice("on_error", "block", "pass") == "pass"
-	g.Reuse = t.bool("reuse")
-	g.Background = t.bool("background")
-	g.Grant = t.strings("grant")
-	if g.Engine = t.string("engine"); t.has("engine") {
-		t.among("engine", g.Engine, []string{"extism"})
+func (l *loader) readGuard(g *Guard, t *table.Table) error {
+	g.Guard = t.String("guard")
+	g.Name = t.String("name")
+	g.Action = t.Choice("action", Block, Redact, Ask, Log)
+	g.Reply = t.String("reply")
+	g.Mask = t.String("mask")
+	g.Tools = t.Strings("tools")
+	g.When = t.Table("when")
+	g.Scope = document.Scope(slices.Index(document.ScopeNames, t.Choice("scope", document.ScopeNames...)))
+	g.Timeout = t.Duration("timeout")
+	g.Memory = cmp.Or(t.Size("memory"), defaultMemory)
+	g.FailOpen = t.Choice("on_error", "block", "pass") == "pass"
+	g.Reuse = t.Bool("reuse")
+	g.Background = t.Bool("background")
+	g.Grant = t.Strings("grant")
+	if g.Engine = t.String("engine"); t.Has("engine") {
+		t.Among("engine", g.Engine, []string{"extism"})
 	}
-	digest, config := t.string("sha256"), t.table("config")
-	if !t.has("mask") {
+	digest, config := t.String("sha256"), t.Table("config")
+	if !t.Has("mask") {
 		g.Mask = "[{label}]"
 	}
 	l.checkKeys(g, t)
-	if err := t.done("key"); err != nil {
+	if err := t.Done("key"); err != nil {
 		return err
 	}
 
 	if err := l.find(g); err != nil {
 		return err
 	}
-	if g.Path == "" && (t.has("sha256") || t.has("engine")) {
+	if g.Path == "" && (t.Has("sha256") || t.Has("engine")) {
 		return errors.New(`"sha256" and "engine" apply only to a .wasm file`)
 	}
-	if t.has("sha256") {
+	if t.Has("sha256") {
 		sum := sha256.Sum256(g.Wasm)
 		if got := hex.EncodeToString(sum[:]); !strings.EqualFold(got, strings.TrimSpace(digest)) {
 			return fmt.Errorf("%s has the sha256 digest %s, but the policy pins %q", g.Path, got, digest)
 		}
 	}
 	if g.Builtin != nil {
-		g.Reuse = g.Reuse || !t.has("reuse")
+		g.Reuse = g.Reuse || !t.Has("reuse")
 		if err := l.checkBuiltin(g, config); err != nil {
 			return err
 		}
@@ -138,27 +139,27 @@ func (l *loader) readGuard(g *Guard, t *table) error {
 }
 
 // checkKeys refuses keys that could not do what they say, since a rule that silently does nothing is a hole.
-func (l *loader) checkKeys(g *Guard, t *table) {
+func (l *loader) checkKeys(g *Guard, t *table.Table) {
 	switch {
 	case g.Guard == "":
-		t.fail(`needs "guard": a built-in's name, or a path ending in .wasm`)
-	case t.has("tools") && g.Stage != abi.ToolCall && g.Stage != abi.ToolResult:
-		t.fail(`"tools" applies only at the tool_call and tool_result stages`)
-	case t.has("scope") && g.Stage != abi.Input && g.Stage != abi.Trajectory:
-		t.fail(`"scope" applies only at the input and trajectory stages`)
-	case t.has("mask") && g.Action != Redact:
-		t.fail(`"mask" needs action = "redact"`)
+		t.Fail(`needs "guard": a built-in's name, or a path ending in .wasm`)
+	case t.Has("tools") && g.Stage != abi.ToolCall && g.Stage != abi.ToolResult:
+		t.Fail(`"tools" applies only at the tool_call and tool_result stages`)
+	case t.Has("scope") && g.Stage != abi.Input && g.Stage != abi.Trajectory:
+		t.Fail(`"scope" applies only at the input and trajectory stages`)
+	case t.Has("mask") && g.Action != Redact:
+		t.Fail(`"mask" needs action = "redact"`)
 	case g.Background && (g.Action == Redact || g.Action == Ask):
-		t.fail(`a background guard runs after the request has gone on, so it cannot %s`, g.Action)
+		t.Fail(`a background guard runs after the request has gone on, so it cannot %s`, g.Action)
 	}
 	for _, glob := range g.Tools {
 		if _, err := path.Match(glob, ""); err != nil {
-			t.fail(`"tools": %q is not a valid glob`, glob)
+			t.Fail(`"tools": %q is not a valid glob`, glob)
 		}
 	}
 	for _, pointer := range slices.Sorted(maps.Keys(g.When)) {
 		if err := checkCondition(pointer, g.When[pointer]); err != nil {
-			t.fail(`"when": %w`, err)
+			t.Fail(`"when": %w`, err)
 		}
 	}
 	grants := []string{GrantCounter}
@@ -166,7 +167,7 @@ func (l *loader) checkKeys(g *Guard, t *table) {
 		grants = append(grants, GrantModel+name)
 	}
 	for _, grant := range g.Grant {
-		t.among("grant", grant, grants)
+		t.Among("grant", grant, grants)
 	}
 }
 

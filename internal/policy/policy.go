@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/table"
 	"github.com/guardrail/guardrail/internal/textfile"
 )
 
@@ -35,6 +36,8 @@ type Store struct {
 	// Prefix keeps the keys of policies that share a server apart.
 	Prefix      string
 	ApprovalTTL time.Duration
+	// Unset names the URL's environment variable if that is empty. A trial run, which uses no store, can do without.
+	Unset error
 }
 
 const (
@@ -83,27 +86,27 @@ func (l *loader) load(name string, includers []string) error {
 		}
 		return err
 	}
-	includes := t.strings("include")
+	includes := t.Strings("include")
 	stages := map[abi.Stage][]map[string]any{}
 	for _, stage := range abi.Stages() {
-		stages[stage] = t.tables(string(stage))
+		stages[stage] = t.Tables(string(stage))
 	}
 	if len(includers) == 0 {
 		l.readSettings(t)
 	}
 	for _, key := range []string{"models", "store", "server"} {
-		if len(includers) > 0 && t.has(key) {
+		if len(includers) > 0 && t.Has(key) {
 			return fmt.Errorf("%s: an included file cannot set [%s], which decides where data and keys go; move it to %s", name, key, includers[0])
 		}
 	}
-	if err := t.done("stage or key"); err != nil {
+	if err := t.Done("stage or key"); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 
 	for _, stage := range abi.Stages() {
 		for i, values := range stages[stage] {
 			g := &Guard{Stage: stage, File: name, Position: i + 1}
-			if err := l.readGuard(g, &table{values: values}); err != nil {
+			if err := l.readGuard(g, table.New(values)); err != nil {
 				return g.Errorf("%w", err)
 			}
 			l.Guards = append(l.Guards, g)
@@ -117,7 +120,7 @@ func (l *loader) load(name string, includers []string) error {
 	return nil
 }
 
-func (l *loader) parse(name string) (*table, error) {
+func (l *loader) parse(name string) (*table.Table, error) {
 	text, err := l.readText(name)
 	if err != nil {
 		return nil, err
@@ -126,24 +129,27 @@ func (l *loader) parse(name string) (*table, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return &table{values: values}, nil
+	return table.New(values), nil
 }
 
 // readSettings reads the tables beside the stages.
-func (l *loader) readSettings(t *table) {
+func (l *loader) readSettings(t *table.Table) {
 	l.readModels(t)
 	l.readStore(t)
 	l.readServer(t)
 }
 
-func (l *loader) readStore(root *table) {
-	t := &table{values: root.table("store")}
+func (l *loader) readStore(root *table.Table) {
+	t := table.New(root.Table("store"))
 	l.Store = Store{
-		URL:         t.secret("url"),
-		Prefix:      cmp.Or(t.string("prefix"), "guardrail"),
-		ApprovalTTL: cmp.Or(t.duration("approval_ttl"), defaultApprovalTTL),
+		Unset:       t.Unset("url"),
+		Prefix:      cmp.Or(t.String("prefix"), "guardrail"),
+		ApprovalTTL: cmp.Or(t.Duration("approval_ttl"), defaultApprovalTTL),
 	}
-	if err := t.done("key"); err != nil {
-		root.fail("[store]: %w", err)
+	if l.Store.Unset == nil {
+		l.Store.URL = t.Secret("url")
+	}
+	if err := t.Done("key"); err != nil {
+		root.Fail("[store]: %w", err)
 	}
 }
