@@ -14,8 +14,6 @@ import (
 	"github.com/guardrail/guardrail/internal/scaffold"
 )
 
-func init() { commands = append(commands, newBuild) }
-
 func newBuild() *cobra.Command {
 	return &cobra.Command{
 		Use:   "build [DIR] [-- COMPILER FLAGS]",

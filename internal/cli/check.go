@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,8 +21,6 @@ import (
 	"github.com/guardrail/guardrail/internal/suggest"
 	"github.com/guardrail/guardrail/internal/textfile"
 )
-
-func init() { commands = append(commands, newCheck) }
 
 type checkCommand struct {
 	policy                        *policyFlag
@@ -89,7 +86,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("requests") {
 		return c.runRequests(cmd)
 	}
-	req, err := c.request(cmd, args)
+	req, pointer, err := c.request(cmd, args)
 	if err != nil {
 		if c.json {
 			_ = printJSON(cmd.OutOrStdout(), host.Refuse(err))
@@ -101,41 +98,33 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer h.Close()
-	if !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return g.Stage == req.Stage }) {
-		cmd.PrintErrf("guardrail: the policy lists no %s guard\n", req.Stage)
+	if !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return string(g.Stage) == c.stage }) {
+		cmd.PrintErrf("guardrail: the policy lists no %s guard\n", c.stage)
 	}
-	d := h.Check(cmd.Context(), req)
+	d := h.CheckJSON(cmd.Context(), req)
 	if c.json {
 		err = printJSON(cmd.OutOrStdout(), d)
 	} else {
-		err = printDecision(cmd.OutOrStdout(), d)
+		err = printDecision(cmd.OutOrStdout(), d, pointer)
 	}
 	return cmp.Or(err, statusOf(map[host.Verdict]bool{d.Verdict: true}))
 }
 
-func (c *checkCommand) request(cmd *cobra.Command, args []string) (host.Request, error) {
-	req := host.Request{Stage: abi.Stage(c.stage), Context: host.RunContext{Tenant: c.tenant}}
-	isTool := req.Stage == abi.ToolCall || req.Stage == abi.ToolResult
+// request returns the request for TEXT, and the pointer to the text in it and in its decision.
+func (c *checkCommand) request(cmd *cobra.Command, args []string) (_ []byte, pointer string, _ error) {
+	stage := abi.Stage(c.stage)
 	switch {
-	case !slices.Contains(abi.Stages(), req.Stage):
-		return req, suggest.Unknown("stage", req.Stage, abi.Stages())
-	case req.Stage == abi.ToolCall && c.tool == "":
-		return req, errors.New("the tool_call stage needs --tool NAME")
-	case !isTool && c.tool != "":
-		return req, errors.New("--tool needs --stage tool_call or --stage tool_result")
+	case !slices.Contains(abi.Stages(), stage):
+		return nil, "", suggest.Unknown("stage", stage, abi.Stages())
+	case stage == abi.ToolCall && c.tool == "":
+		return nil, "", errors.New("the tool_call stage needs --tool NAME")
+	case stage != abi.ToolCall && stage != abi.ToolResult && c.tool != "":
+		return nil, "", errors.New("--tool needs --stage tool_call or --stage tool_result")
 	}
 	text, err := readText(cmd, args)
-	switch req.Stage {
-	case abi.Output:
-		req.Output = text
-	case abi.ToolCall:
-		req.Tool = &host.Tool{Name: c.tool, Arguments: text}
-	case abi.ToolResult:
-		req.Tool = &host.Tool{Name: c.tool, Result: text}
-	default:
-		req.Messages = []host.Message{{Role: "user", Content: text}}
-	}
-	return req, err
+	req, pointer := document.Plain(stage, c.tool, text)
+	req["context"] = host.RunContext{Tenant: c.tenant}
+	return document.Encode(req), pointer, err
 }
 
 func readText(cmd *cobra.Command, args []string) (text string, err error) {
@@ -158,11 +147,15 @@ func readText(cmd *cobra.Command, args []string) (text string, err error) {
 	return text, nil
 }
 
-func printDecision(w io.Writer, d host.Decision) error {
+func printDecision(w io.Writer, d host.Decision, pointer string) error {
 	var lines []string
 	switch {
 	case d.Redacted:
-		lines = append(lines, " (redacted)", redactedText(d))
+		decision, err := document.ParseValue(document.Encode(d))
+		if err != nil {
+			return err
+		}
+		lines = append(lines, " (redacted)", string(decision.At(pointer).Bytes()))
 	case d.Verdict == host.Block || d.Verdict == host.Ask:
 		lines = append(lines, fmt.Sprintf(" (%s): %s", d.Guard, d.Message))
 	case d.Verdict == host.Error:
@@ -173,19 +166,6 @@ func printDecision(w io.Writer, d host.Decision) error {
 	}
 	_, err := fmt.Fprintln(w, painted(w, d.Verdict)+printable(strings.Join(lines, "\n")))
 	return err
-}
-
-// redactedText finds TEXT again in the request that was built around it.
-func redactedText(d host.Decision) string {
-	for _, place := range []struct {
-		json    json.RawMessage
-		pointer string
-	}{{d.Messages, "/0/content"}, {d.Output, ""}, {d.Tool, "/result"}, {d.Tool, "/arguments"}} {
-		if v, _ := document.ParseValue(place.json); v.At(place.pointer).Kind() != abi.Absent {
-			return string(v.At(place.pointer).Bytes())
-		}
-	}
-	return ""
 }
 
 func (c *checkCommand) runRequests(cmd *cobra.Command) error {

@@ -30,9 +30,6 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// commands makes the subcommands. Each file adds its own.
-var commands []func() *cobra.Command
-
 // Main runs the command line and returns the exit status.
 func Main() int {
 	root := &cobra.Command{
@@ -47,9 +44,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(newCheck(), newValidate(), newList(), newTest(), newEval(), newNew(), newBuild(), newHook(), newServe())
 	err := root.ExecuteContext(context.Background())
 	if err == nil {
 		return 0

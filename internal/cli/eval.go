@@ -22,8 +22,6 @@ import (
 	"github.com/guardrail/guardrail/internal/suggest"
 )
 
-func init() { commands = append(commands, newEval) }
-
 const maxEvalJobs = 256
 
 type evalCommand struct {

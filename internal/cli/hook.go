@@ -15,8 +15,6 @@ import (
 	"github.com/guardrail/guardrail/internal/hook"
 )
 
-func init() { commands = append(commands, newHook) }
-
 func newHook() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook claude-code",

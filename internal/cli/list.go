@@ -12,8 +12,6 @@ import (
 	"github.com/guardrail/guardrail/internal/suggest"
 )
 
-func init() { commands = append(commands, newList) }
-
 func newList() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:       "list [GUARD...]",

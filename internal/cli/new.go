@@ -11,8 +11,6 @@ import (
 	"github.com/guardrail/guardrail/internal/scaffold"
 )
 
-func init() { commands = append(commands, newNew) }
-
 func newNew() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new DIR",

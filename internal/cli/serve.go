@@ -23,8 +23,6 @@ import (
 	"github.com/guardrail/guardrail/internal/server"
 )
 
-func init() { commands = append(commands, newServe) }
-
 func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",

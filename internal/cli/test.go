@@ -15,8 +15,6 @@ import (
 	"github.com/guardrail/guardrail/internal/cases"
 )
 
-func init() { commands = append(commands, newTest) }
-
 const defaultCasesFile = "guardrail.test.toml"
 
 type testCommand struct {

@@ -14,8 +14,6 @@ import (
 	"github.com/guardrail/guardrail/host"
 )
 
-func init() { commands = append(commands, newValidate) }
-
 func newValidate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "validate",

@@ -19,7 +19,11 @@ func Plain(stage abi.Stage, tool, text string) (request map[string]any, pointer 
 	case abi.ToolResult:
 		request["tool"], pointer = map[string]string{"name": tool, "result": text}, "/tool/result"
 	default:
-		request["messages"], pointer = []map[string]string{{"role": "user", "content": text}}, "/messages/0/content"
+		type message struct {
+			Role    string `json:"role"`
+			Content string `json:"content"`
+		}
+		request["messages"], pointer = []message{{"user", text}}, "/messages/0/content"
 	}
 	return request, pointer
 }
