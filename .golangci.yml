@@ -21,9 +21,17 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    misspell:
+      # Tests type these on purpose.
+      ignore-rules: [gaurd, ouput]
     staticcheck:
       # ST1005 would forbid ending an error with: did you mean "x"?
       checks: [all, -ST1005]
+  exclusions:
+    rules:
+      # The linter does not know that go:wasmexport makes a function used.
+      - path: _wasip1\.go$
+        linters: [unused]
 formatters:
   enable:
     - gofmt

@@ -107,14 +107,17 @@ func TestEveryExamplePolicyLoads(t *testing.T) {
 
 // A console block is commands, each after "$ ", and what each prints. There "..." stands for anything.
 func TestEveryCommandInTheDocsPrintsWhatTheySay(t *testing.T) {
-	shell := testenv.Need(t, "bash")
+	bash := testenv.Need(t, "bash")
 	// Commands may write files, so they run in a copy.
 	clone := filepath.Join(t.TempDir(), "guardrail")
 	copyTree(t, clone)
 	eachBlock(t, "console", func(t *testing.T, block string) {
+		if strings.Contains(block, "--lang rust") {
+			testenv.NeedRust(t)
+		}
 		for _, step := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", ""), "\n$ ")[1:] {
 			command, want, _ := strings.Cut(step, "\n")
-			cmd := exec.Command(shell, "-c", command)
+			cmd := exec.Command(bash, "-c", command)
 			var stderr strings.Builder
 			cmd.Dir, cmd.Stderr = clone, &stderr
 			out, err := cmd.Output()

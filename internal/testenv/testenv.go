@@ -28,6 +28,16 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// Root returns the repository's folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(out))
+}
+
 // CacheDir returns a compile cache that all tests share, or "" if the user has no cache folder.
 // Without it each package would compile the same Go modules again, ten times slower under the race detector.
 func CacheDir() string {
