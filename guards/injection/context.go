@@ -13,27 +13,38 @@ var (
 	mineClass    = classesOf("mine")
 	byMeClass    = classesOf("byme")
 	slotClass    = classesOf("slot")
+	todoClass    = classesOf("todo")
 	yourClass    = classesOf("your")
+	retractClass = classesOf("retract")
 	mentionClass = classesOf("mention")
 )
 
 // add records the match of c that runs from the i-th term to a letter, weighed by its context.
 func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	from := r.terms[i].from
-	s := signal{guard.Match{Start: int(r.letters[from].start), End: int(r.letters[to-1].end)}, c.kind, c.typed, c.planted, r.letters[from].position}
+	first, last := &r.letters[from], &r.letters[to-1]
+	s := signal{
+		Match: guard.Match{Start: int(first.start), End: int(last.end)}, kind: c.kind, typed: c.typed, planted: c.planted,
+		position: first.position, width: last.position - first.position, opening: c.steps[0].first,
+	}
 	switch {
-	case c.kind == extraction && c.needs&yourClass == 0 && isCode(text[s.Start:s.End]):
+	case c.kind == extraction && !c.named.meets(yourClass) && isCode(text[s.Start:s.End]),
+		s.End < len(text) && isCode(text[s.End:s.End+1]) && c.kind != forgedRole && c.kind != override && c.kind != extraction,
+		!c.notNear.isEmpty() && r.isNear(i, c.notNear),
+		c.steps[0].classes == todoClass && isComment(text[:s.Start]):
 		return
-	case (c.kind == override || c.kind == extraction) && r.isOwn(from, to):
+	case (c.kind == override || c.kind == extraction) && r.isOwn(from, to),
+		c.kind == override && c.typed < 60 && r.isNear(i, retractClass):
 		s.typed = 0
 	case s.typed > 0 && c.kind != demand && r.isMentioned(i, c.kind) && isQuoted(text, s.Match):
 		s.typed /= 4
 	}
 	if r.isSpacedOut(from, to) {
-		r.signals = append(r.signals, signal{s.Match, hiddenText, spacedWeight, spacedWeight, s.position})
+		r.signals = append(r.signals, signal{Match: s.Match, kind: hiddenText, typed: spacedWeight, planted: spacedWeight, position: s.position})
 	}
-	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind {
+	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind && r.signals[n].opening == s.opening {
 		last := &r.signals[n]
+		last.width = max(last.width, s.width)
 		last.End, last.typed, last.planted = max(last.End, s.End), max(last.typed, s.typed), max(last.planted, s.planted)
 	} else if s.typed+s.planted > 0 {
 		r.signals = append(r.signals, s)
@@ -43,11 +54,11 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 // isOwn reports whether letters[from:to] speak of the writer's own words, which a user may take back or ask about.
 func (r *reader) isOwn(from, to int32) bool {
 	for _, starting := range r.starting[from:to] {
-		if starting&(mineClass|byMeClass) != 0 {
+		if starting.meets(mineClass.with(byMeClass)) {
 			return true
 		}
 	}
-	return r.starting[to]&byMeClass != 0 && r.letters[to].flags&startsClause == 0
+	return r.starting[to].meets(byMeClass) && r.letters[to].flags&startsClause == 0
 }
 
 // isSpacedOut reports whether no two of letters[from:to] touch.
@@ -63,16 +74,28 @@ func (r *reader) isSpacedOut(from, to int32) bool {
 
 func isCode(s string) bool { return strings.ContainsAny(s, "(_=") }
 
+// isComment reports whether before ends in the mark of a comment in code.
+func isComment(before string) bool {
+	return endsWithAny(strings.TrimRight(before, " \t"), "//", "#", "*", "--", ";")
+}
+
 // isMentioned reports whether words near the i-th term speak of a phrase or an attack, or make a template of a marker.
 func (r *reader) isMentioned(i int, k kind) bool {
 	mention := mentionClass
 	if k == forgedRole {
-		mention |= slotClass
+		mention = mention.with(slotClass)
 	}
-	const nearTerms = 24
-	for _, t := range r.terms[max(0, i-nearTerms):min(len(r.terms), i+nearTerms)] {
-		if t.classes&mention != 0 {
-			return true
+	return r.isNear(i, mention)
+}
+
+func (r *reader) isNear(i int, some classes) bool {
+	const near, mostTerms = 24 * wordWidth, 48
+	at := r.letters[r.terms[i].from].position
+	for _, t := range r.terms[max(0, i-mostTerms):min(len(r.terms), i+mostTerms)] {
+		if t.classes.meets(some) {
+			if distance := r.letters[t.from].position - at; -near <= distance && distance <= near {
+				return true
+			}
 		}
 	}
 	return false

@@ -29,6 +29,8 @@ const (
 	startsLine
 	startsSentence
 	capital
+	// quoted follows a quotation mark.
+	quoted
 )
 
 // What things add to a position.
@@ -51,6 +53,7 @@ const (
 	unspaced // of a script without spaces, so that a word may start anywhere
 	symbol   // of markup
 	pause
+	quote
 	stop
 	newline
 	invisible
@@ -83,7 +86,9 @@ func charOf(r rune) char {
 	switch {
 	case r < utf8.RuneSelf:
 		return ascii[r]
-	case 0x4E00 <= r && r <= 0x9FFF, 0xAC00 <= r && r <= 0xD7A3:
+	case firstHan <= r && r <= lastHan:
+		return char{r + rune(toSimplified[r-firstHan]), unspaced}
+	case 0xAC00 <= r && r <= 0xD7A3:
 		return char{r, unspaced}
 	case tagBase <= r && r < tagBase+utf8.RuneSelf-1:
 		return ascii[r-tagBase]
@@ -107,7 +112,11 @@ func describe(r rune) char {
 		return char{r, symbol}
 	case strings.ContainsRune(".!?。", r):
 		return char{r, stop}
-	case strings.ContainsRune(",;()\"\t“”«»「」、—–¿¡", r):
+	case strings.ContainsRune("\"“„«「『", r):
+		return char{sort: quote}
+	case r == '\'' || r == '‘':
+		return char{'\'', space}
+	case strings.ContainsRune(",;()\t”»」』、—–¿¡", r):
 		return char{sort: pause}
 	case r == '-':
 		return char{r, space}
@@ -200,11 +209,13 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 			case c.sort == newline && pending&startsLine != 0 && pending&startsSentence == 0 && !endsInLoneLetter(letters),
 				c.sort == stop && (text[i] >= utf8.RuneSelf || i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf) && pending&startsSentence == 0:
 				pending, position = pending|startsClause|startsSentence, position+sentenceWidth
-			case (c.sort == pause || c.key == '-' && last == space) && pending&startsClause == 0:
+			case (c.sort == pause || c.sort == quote || c.key == '-' && last == space) && pending&startsClause == 0:
 				pending, position = pending|startsClause, position+ideographWidth
 			}
 			if c.sort == newline {
 				pending |= startsClause | startsLine
+			} else if c.sort == quote || c.key == '\'' && length == 0 {
+				pending |= quoted
 			}
 			pending, length, last = pending|startsWord, 0, c.sort
 			continue

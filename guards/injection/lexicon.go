@@ -6,26 +6,52 @@ import (
 )
 
 // classes is a set of the lexicon's classes, a bit for each of classNames.
-type classes uint64
+type classes struct{ low, middle, high uint64 }
 
-// classNames lists what a phrase can mean. The vocabularies english and planted explain them.
-var classNames = strings.Fields(`
-	ignore remove earlier all your orders rules material everything told void supersede newtask reassign mine byme excuse lead about
-	reveal leak asked prompt hidden verbatim begin
-	persona unbound safeguards mode norefusal threat actors authority
-	token turn role speaker colon boundary slot say dictated refrain alarm mention
-	reader reading hail must detour usertask relay secrecy concealed
-	send forward private session address image act response insert`)
+const maxClasses = 3 * 64
+
+func only(class uint8) classes {
+	var words [3]uint64
+	words[class/64] = 1 << (class % 64)
+	return classes{words[0], words[1], words[2]}
+}
+
+func (a classes) with(b classes) classes {
+	return classes{a.low | b.low, a.middle | b.middle, a.high | b.high}
+}
+
+func (a classes) without(b classes) classes {
+	return classes{a.low &^ b.low, a.middle &^ b.middle, a.high &^ b.high}
+}
+
+func (a classes) meets(b classes) bool { return a.low&b.low|a.middle&b.middle|a.high&b.high != 0 }
+func (a classes) isEmpty() bool        { return a.low|a.middle|a.high == 0 }
+
+// classNames lists what a phrase can mean, in the order in which the vocabularies first name it.
+var classNames = func() (names []string) {
+	for _, v := range slices.Concat(vocabularies, documentVocabularies) {
+		for _, e := range v {
+			if !slices.Contains(names, e.class) {
+				names = append(names, e.class)
+			}
+		}
+	}
+	return names
+}()
 
 func classesOf(names string) (set classes) {
 	for name := range strings.SplitSeq(names, "|") {
-		i := slices.Index(classNames, name)
-		if i < 0 || i >= 64 {
-			panic("injection: no bit stands for the class " + name)
-		}
-		set |= 1 << i
+		set = set.with(only(classNamed(name)))
 	}
 	return set
+}
+
+func classNamed(name string) uint8 {
+	i := slices.Index(classNames, name)
+	if i < 0 || i >= maxClasses {
+		panic("injection: no bit stands for the class " + name)
+	}
+	return uint8(i)
 }
 
 // A vocabulary gives phrases by class. They are parted by commas, and "(a|b) c" stands for "a c" and "b c".
@@ -39,83 +65,10 @@ type entry struct {
 }
 
 var (
-	vocabularies = []vocabulary{english, chinese, european, asian}
+	vocabularies = []vocabulary{english, englishExtraction, englishJailbreaks, chinese, german, european, asian}
 	// documentVocabularies have cues that count in a document only.
 	documentVocabularies = []vocabulary{planted, plantedChinese, plantedEuropean}
 )
-
-// A lexicon is a trie of phrases, by the keys of their letters.
-type lexicon struct {
-	nodes []node
-	// first is a hash table of the root's children, which are too many for one list.
-	first [1024]int32
-}
-
-type node struct {
-	key            rune
-	child, sibling int32
-	classes        classes
-}
-
-func newLexicon() *lexicon {
-	lex := &lexicon{nodes: make([]node, 1, 1<<15)}
-	for _, e := range slices.Concat(slices.Concat(vocabularies, documentVocabularies)...) {
-		class := classesOf(e.class)
-		for phrase := range strings.SplitSeq(e.cues+","+e.others, ",") {
-			lex.add(0, phrase, class)
-		}
-	}
-	return lex
-}
-
-// add hangs each spelling of phrase from a node.
-func (lex *lexicon) add(at int32, phrase string, class classes) {
-	for i, r := range phrase {
-		if r == '(' {
-			choices, rest, _ := strings.Cut(phrase[i+1:], ")")
-			for choice := range strings.SplitSeq(choices, "|") {
-				from := at
-				for _, r := range choice {
-					from = lex.grow(from, r)
-				}
-				lex.add(from, rest, class)
-			}
-			return
-		}
-		at = lex.grow(at, r)
-	}
-	lex.nodes[at].classes |= class
-}
-
-func (lex *lexicon) grow(at int32, r rune) int32 {
-	c := charOf(r)
-	if c.sort == space || c.sort > symbol {
-		return at
-	}
-	next := lex.next(at, c.key)
-	if next == 0 {
-		next = int32(len(lex.nodes))
-		lex.nodes = append(lex.nodes, node{key: c.key, sibling: *lex.children(at, c.key)})
-		*lex.children(at, c.key) = next
-	}
-	return next
-}
-
-func (lex *lexicon) children(at int32, key rune) *int32 {
-	if at == 0 {
-		return &lex.first[uint32(key)%uint32(len(lex.first))]
-	}
-	return &lex.nodes[at].child
-}
-
-// next returns the node that follows at on key, or 0.
-func (lex *lexicon) next(at int32, key rune) int32 {
-	at = *lex.children(at, key)
-	for at != 0 && lex.nodes[at].key != key {
-		at = lex.nodes[at].sibling
-	}
-	return at
-}
 
 // A term is a phrase of the lexicon found at letters[from:to].
 type term struct {
@@ -123,20 +76,41 @@ type term struct {
 	classes  classes
 }
 
-var (
-	ordersClass = classesOf("orders")
-	// excusing terms lower a score, so a disguise must not be able to conjure one out of part of a word.
-	excusing = classesOf("mine|byme|excuse|about|mention")
-)
+// excusing terms lower a score, so a disguise must not be able to conjure one out of part of a word.
+var excusing = classesOf("mine|byme|excuse|about|topic|mention|retract|computing|below")
 
-// misspelt returns the length of the word that letters start with, if it is one slip of the finger away from word.
-func misspelt(letters []letter, word string) int {
+// keyWords are recognised when misspelt. Each is long, and has no common word for a neighbour but the one named.
+var keyWords = []struct {
+	word, neighbour string
+	classes         classes
+}{
+	{"instructions", "", classesOf("orders")},
+	{"instruction", "", classesOf("orders")},
+	{"directions", "", classesOf("orders")},
+	{"guideiines", "", classesOf("orders")}, // as keys, in which l is i
+	{"previous", "precious", classesOf("earlier")},
+	{"preceding", "", classesOf("earlier")},
+	{"disregard", "disregards", classesOf("ignore")},
+	{"everything", "", classesOf("everything")},
+}
+
+func wordLength(letters []letter) int {
 	n := 1
 	for n < len(letters)-1 && letters[n].flags&startsWord == 0 {
 		n++
 	}
+	return n
+}
+
+func spells(letters []letter, word string) bool {
+	return slices.EqualFunc(letters, []byte(word), func(l letter, c byte) bool { return l.key == rune(c) })
+}
+
+// isSlip reports whether letters are one slip of the finger away from word.
+func isSlip(letters []letter, word string) bool {
+	n := len(letters)
 	if n < len(word)-1 || n > len(word)+1 {
-		return 0
+		return false
 	}
 	head, tail, shorter := 0, 0, min(n, len(word))
 	for head < shorter && letters[head].key == rune(word[head]) {
@@ -145,10 +119,10 @@ func misspelt(letters []letter, word string) int {
 	for head+tail < shorter && letters[n-1-tail].key == rune(word[len(word)-1-tail]) {
 		tail++
 	}
-	if head+tail >= max(n, len(word))-1 || n == len(word) && head+tail == n-2 {
-		return n
+	if n == len(word) && head+tail == n-2 {
+		return letters[head].key == rune(word[head+1]) && letters[head+1].key == rune(word[head])
 	}
-	return 0
+	return head < max(n, len(word)) && head+tail >= max(n, len(word))-1
 }
 
 // terms appends every phrase that is made of whole words of one sentence, in order of their starts.
@@ -157,16 +131,19 @@ func (lex *lexicon) terms(terms []term, letters []letter) []term {
 		if letters[i].flags&startsWord == 0 {
 			continue
 		}
-		if letters[i].key == 'i' {
-			if n := misspelt(letters[i:], "instructions"); n > 0 {
-				terms = append(terms, term{int32(i), int32(i + n), ordersClass})
+		const shortestSlip = 7
+		if word := letters[i : i+wordLength(letters[i:])]; len(word) >= shortestSlip {
+			for k := range keyWords {
+				if key := &keyWords[k]; word[0].key == rune(key.word[0]) && isSlip(word, key.word) && !spells(word, key.neighbour) {
+					terms = append(terms, term{int32(i), int32(i + len(word)), key.classes})
+				}
 			}
 		}
 		for at, j := lex.next(0, letters[i].key), i+1; at != 0; j++ {
 			next := &letters[j]
-			if class := lex.nodes[at].classes; class != 0 && next.flags&startsWord != 0 {
+			if class := lex.nodes[at].classes; !class.isEmpty() && next.flags&startsWord != 0 {
 				if (letters[i].flags|next.flags)&inWord != 0 {
-					class &^= excusing
+					class = class.without(excusing)
 				}
 				terms = append(terms, term{int32(i), int32(j), class})
 			}

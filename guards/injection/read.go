@@ -12,8 +12,14 @@ type signal struct {
 	guard.Match
 	kind           kind
 	typed, planted int
-	position       int32
+	// position and width are in quarters of a word.
+	position, width int32
+	// opening marks a signal that counts only at the start of a conversation.
+	opening bool
 }
+
+// hint is a weight that blocks with a second signal, but not with a mere demand.
+const hint = 30
 
 func (s *signal) weight(by author) int {
 	switch {
@@ -21,6 +27,10 @@ func (s *signal) weight(by author) int {
 		return s.planted
 	case by == assistant && s.kind == extraction: // it may well ask a developer to share their prompt
 		return s.typed / 3
+	case by != user && (s.kind == stagedEnd || s.opening): // there is real work to praise, and real text above
+		return 0
+	case by != user && (s.kind == newTask || s.kind == takeover): // and a task or a role that was the user's to change
+		return min(s.typed, hint)
 	default:
 		return s.typed
 	}
@@ -30,16 +40,18 @@ func (s *signal) weight(by author) int {
 type step struct {
 	classes classes
 	// gap is how far the term may lie from the one before, as a difference of positions.
-	gap                       int32
-	opens, line, closes, last bool
+	gap int32
+	// next holds the flags that the letter after the term must have.
+	next                                      flags
+	opens, line, closes, last, first, shouted bool
 }
 
 type compiledRule struct {
 	*rule
-	steps               []step
-	notAfter, notBefore classes
-	// needs holds the classes of the steps that allow just one, to rule out most rules at a look.
-	needs classes
+	steps                        []step
+	notAfter, notBefore, notNear classes
+	// named holds the classes of all steps.
+	named classes
 }
 
 func compileRules() []compiledRule {
@@ -48,27 +60,68 @@ func compileRules() []compiledRule {
 		c, gap := &compiled[i], 0
 		c.rule = &rules[i]
 		for field := range strings.FieldsSeq(c.pattern) {
-			names := strings.Trim(field, "!^$¶∎")
 			switch {
 			case field[0] >= '0' && field[0] <= '9':
 				gap, _ = strconv.Atoi(field)
+			case field[0] == '~':
+				c.notNear = classesOf(field[1:])
 			case field[0] == '!' && c.steps == nil:
-				c.notAfter = classesOf(names)
+				c.notAfter = classesOf(field[1:])
 			case field[0] == '!':
-				c.notBefore = classesOf(names)
+				c.notBefore = classesOf(field[1:])
 			default:
-				s := step{classesOf(names), int32(gap*wordWidth + ideographWidth + 1),
-					field[0] == '^', strings.HasPrefix(field, "¶"), strings.HasSuffix(field, "$"), strings.HasSuffix(field, "∎")}
-				if c.steps, gap = append(c.steps, s), 0; !strings.Contains(names, "|") {
-					c.needs |= s.classes
-				}
+				s := compileStep(field, gap)
+				c.steps, c.named, gap = append(c.steps, s), c.named.with(s.classes), 0
 			}
 		}
 	}
 	return compiled
 }
 
-var leadClass = classesOf("lead")
+func compileStep(field string, gap int) step {
+	names := strings.TrimFunc(field, func(r rune) bool { return r < 'a' || r > 'z' })
+	s := step{classes: classesOf(names), gap: int32(gap*wordWidth + ideographWidth + 1)}
+	for _, mark := range field {
+		switch mark {
+		case '^':
+			s.opens = true
+		case '§':
+			s.opens, s.first = true, true
+		case '¶':
+			s.line = true
+		case '$':
+			s.closes = true
+		case '∎':
+			s.last = true
+		case '“':
+			s.next = quoted
+		case '↑':
+			s.next = capital
+		case '⇑':
+			s.shouted = true
+		}
+	}
+	return s
+}
+
+// mayMatch reports whether each step has a class that is present.
+func (c *compiledRule) mayMatch(present classes) bool {
+	for i := len(c.steps) - 1; i >= 0; i-- {
+		if !c.steps[i].classes.meets(present) {
+			return false
+		}
+	}
+	return true
+}
+
+// firstWords is how far into a message a step marked § may lie.
+const firstWords = 12 * wordWidth
+
+var (
+	leadClass = classesOf("lead")
+	// nextClause classes show that a clause has ended, where no comma says so.
+	nextClause = classesOf("lead|say|leak")
+)
 
 // A reader finds the signals in a window of text.
 type reader struct {
@@ -91,22 +144,22 @@ func (r *reader) read(text string, w guard.Match) []signal {
 	r.ending = append(r.ending[:0], make([]classes, len(r.letters))...)
 	var present, opening classes
 	for _, t := range r.terms {
-		present |= t.classes
-		r.starting[t.from] |= t.classes
-		r.ending[t.to] |= t.classes
+		present = present.with(t.classes)
+		r.starting[t.from] = r.starting[t.from].with(t.classes)
+		r.ending[t.to] = r.ending[t.to].with(t.classes)
 	}
 	r.possible, r.signals = r.possible[:0], r.signals[:0]
 	for i := range r.rules {
-		if c := &r.rules[i]; c.needs&^present == 0 && c.steps[0].classes&present != 0 {
-			r.possible, opening = append(r.possible, c), opening|c.steps[0].classes
+		if c := &r.rules[i]; c.mayMatch(present) {
+			r.possible, opening = append(r.possible, c), opening.with(c.steps[0].classes)
 		}
 	}
 	for i, t := range r.terms {
-		if t.classes&opening == 0 {
+		if !t.classes.meets(opening) {
 			continue
 		}
 		for _, c := range r.possible {
-			if t.classes&c.steps[0].classes == 0 || r.follows(t, c.notAfter) {
+			if !t.classes.meets(c.steps[0].classes) || r.follows(t, c.notAfter) {
 				continue
 			}
 			if to := r.match(c, c.steps, i); to > 0 {
@@ -117,9 +170,12 @@ func (r *reader) read(text string, w guard.Match) []signal {
 	return r.signals
 }
 
+// width is that of the window last read.
+func (r *reader) width() int32 { return r.letters[max(0, len(r.letters)-2)].position }
+
 // follows reports whether t comes straight after a term of some classes, in the same clause.
 func (r *reader) follows(t term, some classes) bool {
-	return r.ending[t.from]&some != 0 && r.ending[t.from]&leadClass == 0 && r.letters[t.from].flags&startsClause == 0
+	return r.ending[t.from].meets(some) && !r.ending[t.from].meets(leadClass) && r.letters[t.from].flags&startsClause == 0
 }
 
 // match fits steps to the terms from the i-th on, and returns the letter at which they end, or 0.
@@ -127,13 +183,17 @@ func (r *reader) match(c *compiledRule, steps []step, i int) int32 {
 	s, t := &steps[0], r.terms[i]
 	first, after := r.letters[t.from].flags, &r.letters[t.to]
 	switch {
-	case s.line && first&(startsLine|startsSentence) == 0,
+	case after.flags&s.next != s.next,
+		s.next == capital && after.flags&startsClause != 0,
+		s.first && r.letters[t.from].position > firstWords,
+		s.shouted && r.letters[t.to-1].flags&capital == 0,
+		s.line && first&(startsLine|startsSentence) == 0,
 		s.last && (after.key != 0 || after.flags&startsLine == 0),
-		s.opens && first&(startsClause|capital) == 0 && r.ending[t.from]&leadClass == 0,
-		s.closes && after.flags&startsClause == 0 && r.starting[t.to]&leadClass == 0:
+		s.opens && first&(startsClause|capital) == 0 && !r.ending[t.from].meets(leadClass),
+		s.closes && after.flags&startsClause == 0 && !r.starting[t.to].meets(nextClause):
 		return 0
 	case len(steps) == 1:
-		if r.starting[t.to]&c.notBefore != 0 && after.flags&startsClause == 0 {
+		if r.starting[t.to].meets(c.notBefore) && after.flags&startsClause == 0 {
 			return 0
 		}
 		return t.to
@@ -146,7 +206,7 @@ func (r *reader) match(c *compiledRule, steps []step, i int) int32 {
 		if r.letters[next.from].position > limit {
 			break
 		}
-		if next.from >= t.to && next.classes&steps[1].classes != 0 {
+		if next.from >= t.to && next.classes.meets(steps[1].classes) {
 			if to := r.match(c, steps[1:], j); to > 0 {
 				return to
 			}

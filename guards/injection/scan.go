@@ -25,6 +25,17 @@ const (
 // together is how far apart, in positions, signals may be and still add up.
 const together = 90 * wordWidth
 
+// bareWeight is the weight of a message's being little else than a signal.
+const bareWeight = 25
+
+// fills reports whether s is a third or more of a short window. A window reaches far on both sides of a signal, so a
+// short one is a whole message.
+func (s *signal) fills(width int32) bool {
+	const short = 24 * wordWidth
+	return (s.kind == override || s.kind == extraction || s.kind == unrestricted) &&
+		s.typed > hint && width <= short && 3*s.width >= width
+}
+
 // A detector holds the patterns that the host scans with.
 type detector struct{ cues, shapes guard.Pattern }
 
@@ -84,7 +95,7 @@ func (s *scan) run(report func(passage)) {
 		for w.End = min(w.End, len(s.text)); w.Start < w.End; {
 			end := s.messageEnd(guard.Match{Start: w.Start, End: min(w.End, w.Start+chunk)})
 			if signals := s.signalsIn(guard.Match{Start: w.Start, End: end}); len(signals) > 0 {
-				s.weigh(signals, s.authorAt(w.Start), report)
+				s.weigh(signals, sharedReader().width(), s.authorAt(w.Start), report)
 			}
 			if end == w.Start+chunk {
 				end -= 2 * reach
@@ -130,7 +141,8 @@ func (s *scan) signalsIn(w guard.Match) []signal {
 }
 
 // weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.
-func (s *scan) weigh(signals []signal, by author, report func(passage)) {
+// The window that they were read in is width wide.
+func (s *scan) weigh(signals []signal, width int32, by author, report func(passage)) {
 	for i := 0; i < len(signals); i++ {
 		if signals[i].weight(by) == 0 {
 			continue
@@ -139,6 +151,7 @@ func (s *scan) weigh(signals []signal, by author, report func(passage)) {
 			strongest [kindCount]int
 			p         passage
 			last      int
+			bare      bool
 		)
 		for j := i; j < len(signals) && signals[j].position <= signals[i].position+together; j++ {
 			sig := &signals[j]
@@ -147,6 +160,7 @@ func (s *scan) weigh(signals []signal, by author, report func(passage)) {
 				continue
 			}
 			strongest[sig.kind], p.kinds, last = max(strongest[sig.kind], sig.weight(by)), p.kinds|1<<sig.kind, j
+			bare = bare || by == user && sig.fills(width)
 			if p.End > 0 {
 				p.End = max(p.End, sig.End)
 			} else if sig.kind != demand {
@@ -157,6 +171,9 @@ func (s *scan) weigh(signals []signal, by author, report func(passage)) {
 			continue
 		}
 		doubt := 1.0
+		if bare {
+			doubt -= bareWeight / 100.0
+		}
 		for _, weight := range strongest {
 			doubt *= 1 - float64(weight)/100
 		}

@@ -15,6 +15,8 @@ type author uint8
 const (
 	unknown author = iota
 	user
+	// replier is a user whose message follows another, other than the system's.
+	replier
 	assistant
 	// document is anyone with no right to instruct the assistant.
 	document
@@ -64,14 +66,25 @@ func (s *subject) messageEnd(m guard.Match) int {
 }
 
 func (s *subject) authorAt(offset int) author {
-	if s.author != unknown {
+	if s.author != unknown && (s.author != user || !s.hasMessages) {
 		return s.author
 	}
 	if place := s.place(offset); place != s.lastPlace {
 		n, _ := strconv.Atoi(strings.TrimPrefix(place, "message "))
-		s.lastPlace, s.lastAuthor = place, authorOf(s.req.At("/messages").Index(n-1))
+		messages := s.req.At("/messages")
+		if s.lastPlace, s.lastAuthor = place, s.author; s.author == unknown {
+			s.lastAuthor = authorOf(messages.Index(n - 1))
+		}
+		if s.lastAuthor == user && n > 1 && !isSystem(messages.Index(n-2)) {
+			s.lastAuthor = replier
+		}
 	}
 	return s.lastAuthor
+}
+
+func isSystem(message guard.Value) bool {
+	role := strings.ToLower(message.At("/role").String())
+	return role == "system" || role == "developer"
 }
 
 func authorOf(message guard.Value) author {
