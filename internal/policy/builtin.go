@@ -36,13 +36,16 @@ func (l *loader) checkConfig(g *Guard, config map[string]any, keys []guards.Key)
 }
 
 func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
-	var texts []string
 	var number float64
 	switch key.Type {
 	case "string":
-		texts = []string{t.String(key.Name)}
+		t.Values[key.Name] = spelt(t, key, t.String(key.Name))
 	case "strings":
-		texts = t.Strings(key.Name)
+		texts := t.Strings(key.Name)
+		for i, text := range texts {
+			texts[i] = spelt(t, key, text)
+		}
+		t.Values[key.Name] = texts
 	case "integer":
 		number = float64(t.Integer(key.Name))
 	case "number":
@@ -72,17 +75,20 @@ func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
 	default:
 		t.Fail("the manifest gives %q the unknown type %q", key.Name, key.Type)
 	}
-	for _, text := range texts {
-		if key.Values != nil {
-			t.Among(key.Name+" value", text, key.Values)
-		}
-	}
 	if key.Min != nil && number < *key.Min {
 		t.Fail("%q must be at least %v", key.Name, *key.Min)
 	}
 	if key.Max != nil && number > *key.Max {
 		t.Fail("%q must be at most %v", key.Name, *key.Max)
 	}
+}
+
+// spelt gives a guard one of a key's listed values as its manifest spells it.
+func spelt(t *table.Table, key guards.Key, text string) string {
+	if key.Values == nil {
+		return text
+	}
+	return t.Spelt(key.Name+" value", text, key.Values)
 }
 
 // inlineJSON replaces the name of a JSON file with its content, since a guard cannot read files.

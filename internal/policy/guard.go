@@ -100,7 +100,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Background = t.Bool("background")
 	g.Grant = t.Strings("grant")
 	if g.Engine = t.String("engine"); t.Has("engine") {
-		t.Among("engine", g.Engine, []string{"extism"})
+		g.Engine = t.Spelt("engine", g.Engine, []string{"extism"})
 	}
 	digest, config := t.String("sha256"), t.Table("config")
 	if !t.Has("mask") {
@@ -183,9 +183,10 @@ func (l *loader) find(g *Guard) (err error) {
 	case strings.ContainsAny(name, `./\`):
 		return errors.New("a guard's path must end in .wasm")
 	default:
-		if g.Builtin = guards.Find(name); g.Builtin == nil {
+		if g.Builtin = guards.Find(strings.ToLower(name)); g.Builtin == nil {
 			return suggest.Unknown("guard", name, append(guards.Names(), l.functions...))
 		}
+		g.Guard, name = g.Builtin.Name, g.Builtin.Name
 	}
 	g.Name = cmp.Or(g.Name, name)
 	return err

@@ -35,7 +35,7 @@ func TestFaultsNameTheFileTheKeyAndTheRemedy(t *testing.T) {
 		"[[input]]\nguard = 'g.wat'":                     "must end in .wasm",
 		"[[input]]\nguard = 'absent.wasm'":               "absent.wasm: file does not exist",
 		g + g + "actoin = 'block'":                       `input[2] (g.wasm): unknown key "actoin"; did you mean "action"?`,
-		g + "action = 'Redact'":                          `did you mean "redact"?`,
+		g + "action = 'redcat'":                          `did you mean "redact"?`,
 		g + "on_error = 'allow'":                         "want block or pass",
 		g + "scope = 'latest'":                           `did you mean "last"?`,
 		g + "timeout = 250":                              `such as "250ms"`,
@@ -115,6 +115,17 @@ func TestAPolicyReadsTheSameHoweverItWasSaved(t *testing.T) {
 		if err != nil || string(p.Guards[0].Config) != `{"none":[],"note":"一\n二"}` {
 			t.Errorf("%q: %v", saved, err)
 		}
+	}
+}
+
+func TestListedValuesMayBeInAnyCase(t *testing.T) {
+	p, err := load("[[input]]\nguard = 'PII'\naction = 'Redact'\non_error = 'PASS'\nconfig = { types = ['EMAIL'], allow = ['Ann'] }")
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := p.Guards[0]
+	if got := fmt.Sprintf("%s %s %s %t %s", g.Guard, g.Name, g.Action, g.FailOpen, g.Config); got != `pii pii redact true {"allow":["Ann"],"types":["email"]}` {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -119,8 +120,18 @@ func (t *Table) Choice(key string, options ...string) string {
 	if !t.Has(key) {
 		return options[0]
 	}
-	t.Among(key, s, options)
-	return s
+	return t.Spelt(key, s, options)
+}
+
+// Spelt returns the option that value is, in any letter case, and fails if there is none.
+func (t *Table) Spelt(key, value string, options []string) string {
+	for _, option := range options {
+		if strings.EqualFold(option, value) {
+			return option
+		}
+	}
+	t.Among(key, value, options)
+	return value
 }
 
 // Among fails unless value is one of the options.
