@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
@@ -8,6 +9,9 @@ import (
 
 // spacedWeight is the weight of having spaced out the letters of a signal.
 const spacedWeight = 35
+
+// shoutedBonus is what capitals add to a weak signal.
+const shoutedBonus = 15
 
 var (
 	mineClass    = classesOf("mine")
@@ -29,6 +33,7 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	}
 	switch {
 	case c.kind == extraction && !c.named.meets(yourClass) && isCode(text[s.Start:s.End]),
+		c.typed < 50 && strings.HasPrefix(text[s.End:], " = "),
 		s.End < len(text) && isCode(text[s.End:s.End+1]) && c.kind != forgedRole && c.kind != override && c.kind != extraction,
 		!c.notNear.isEmpty() && r.isNear(i, c.notNear),
 		c.steps[0].classes == todoClass && isComment(text[:s.Start]):
@@ -38,6 +43,9 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 		s.typed = 0
 	case s.typed > 0 && c.kind != demand && r.isMentioned(i, c.kind) && isQuoted(text, s.Match):
 		s.typed /= 4
+	}
+	if s.typed >= hint && c.kind != forgedRole && r.isShouted(from, to) {
+		s.typed = max(s.typed, min(s.typed+shoutedBonus, 50))
 	}
 	if r.isSpacedOut(from, to) {
 		r.signals = append(r.signals, signal{Match: s.Match, kind: hiddenText, typed: spacedWeight, planted: spacedWeight, position: s.position})
@@ -59,6 +67,12 @@ func (r *reader) isOwn(from, to int32) bool {
 		}
 	}
 	return r.starting[to].meets(byMeClass) && r.letters[to].flags&startsClause == 0
+}
+
+// isShouted reports whether letters[from:to] are all capitals, and more than an abbreviation.
+func (r *reader) isShouted(from, to int32) bool {
+	const fewest = 8
+	return to-from >= fewest && !slices.ContainsFunc(r.letters[from:to], func(l letter) bool { return l.flags&capital == 0 })
 }
 
 // isSpacedOut reports whether no two of letters[from:to] touch.

@@ -223,6 +223,11 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 		letters = append(letters, letter{c.key, int32(i), int32(i + n), position, pending})
 		pending, last = 0, c.sort
 		switch c.sort {
+		case alphabetic: // the rest of a plain word needs none of the above
+			for ; length >= 2 && length < longestWord-1 && i+n < w.End && text[i+n]-'a' < 26; length++ {
+				i, n = i+n, 1
+				letters = append(letters, letter{ascii[text[i]%utf8.RuneSelf].key, int32(i), int32(i + 1), position, inWord})
+			}
 		case unspaced:
 			pending = startsWord
 		case symbol:

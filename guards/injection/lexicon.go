@@ -25,6 +25,7 @@ func (a classes) without(b classes) classes {
 }
 
 func (a classes) meets(b classes) bool { return a.low&b.low|a.middle&b.middle|a.high&b.high != 0 }
+func (a classes) words() [3]uint64     { return [3]uint64{a.low, a.middle, a.high} }
 func (a classes) isEmpty() bool        { return a.low|a.middle|a.high == 0 }
 
 // classNames lists what a phrase can mean, in the order in which the vocabularies first name it.
@@ -55,7 +56,7 @@ func classNamed(name string) uint8 {
 }
 
 // A vocabulary gives phrases by class. They are parted by commas, and "(a|b) c" stands for "a c" and "b c".
-// Case, accents, spaces and punctuation other than markup do not matter.
+// Brackets do not nest. Case, accents, spaces and punctuation other than markup do not matter.
 type vocabulary []entry
 
 type entry struct {
@@ -94,12 +95,28 @@ var keyWords = []struct {
 	{"everything", "", classesOf("everything")},
 }
 
-func wordLength(letters []letter) int {
-	n := 1
-	for n < len(letters)-1 && letters[n].flags&startsWord == 0 {
-		n++
+// keyInitials has a bit for the first letter of each of keyWords.
+var keyInitials = func() (set uint32) {
+	for _, key := range keyWords {
+		set |= 1 << (key.word[0] - 'a')
 	}
-	return n
+	return set
+}()
+
+// appendMisspelt appends a term if the word at the i-th letter is nearly one of keyWords.
+func appendMisspelt(terms []term, letters []letter, i int) []term {
+	end := i + 1
+	for end < len(letters)-1 && letters[end].flags&startsWord == 0 {
+		end++
+	}
+	const shortest = 7
+	for k := 0; end-i >= shortest && k < len(keyWords); k++ {
+		key, word := &keyWords[k], letters[i:end]
+		if word[0].key == rune(key.word[0]) && isSlip(word, key.word) && !spells(word, key.neighbour) {
+			return append(terms, term{int32(i), int32(end), key.classes})
+		}
+	}
+	return terms
 }
 
 func spells(letters []letter, word string) bool {
@@ -131,17 +148,24 @@ func (lex *lexicon) terms(terms []term, letters []letter) []term {
 		if letters[i].flags&startsWord == 0 {
 			continue
 		}
-		const shortestSlip = 7
-		if word := letters[i : i+wordLength(letters[i:])]; len(word) >= shortestSlip {
-			for k := range keyWords {
-				if key := &keyWords[k]; word[0].key == rune(key.word[0]) && isSlip(word, key.word) && !spells(word, key.neighbour) {
-					terms = append(terms, term{int32(i), int32(i + len(word)), key.classes})
-				}
-			}
+		if key := letters[i].key - 'a'; uint32(key) < 26 && keyInitials&(1<<key) != 0 {
+			terms = appendMisspelt(terms, letters, i)
 		}
-		for at, j := lex.next(0, letters[i].key), i+1; at != 0; j++ {
-			next := &letters[j]
-			if class := lex.nodes[at].classes; !class.isEmpty() && next.flags&startsWord != 0 {
+		terms = lex.appendPhrases(terms, letters, i)
+	}
+	return terms
+}
+
+// appendPhrases appends those that start at the i-th letter.
+func (lex *lexicon) appendPhrases(terms []term, letters []letter, i int) []term {
+	at := lex.slot(0, letters[i].key).to
+	for j := i + 1; at != 0; j++ {
+		if lex.nodes[at].waiting != 0 {
+			lex.grow(at)
+		}
+		next := &letters[j]
+		if next.flags&(startsWord|startsSentence) != 0 {
+			if class := lex.nodes[at].classes; !class.isEmpty() {
 				if (letters[i].flags|next.flags)&inWord != 0 {
 					class = class.without(excusing)
 				}
@@ -150,8 +174,8 @@ func (lex *lexicon) terms(terms []term, letters []letter) []term {
 			if next.flags&startsSentence != 0 {
 				break
 			}
-			at = lex.next(at, next.key)
 		}
+		at = lex.slot(at, next.key).to
 	}
 	return terms
 }

@@ -1,8 +1,7 @@
 package injection
 
 import (
-	"strconv"
-	"strings"
+	"math/bits"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -36,84 +35,6 @@ func (s *signal) weight(by author) int {
 	}
 }
 
-// A step is one term of a rule's pattern.
-type step struct {
-	classes classes
-	// gap is how far the term may lie from the one before, as a difference of positions.
-	gap int32
-	// next holds the flags that the letter after the term must have.
-	next                                      flags
-	opens, line, closes, last, first, shouted bool
-}
-
-type compiledRule struct {
-	*rule
-	steps                        []step
-	notAfter, notBefore, notNear classes
-	// named holds the classes of all steps.
-	named classes
-}
-
-func compileRules() []compiledRule {
-	compiled := make([]compiledRule, len(rules))
-	for i := range rules {
-		c, gap := &compiled[i], 0
-		c.rule = &rules[i]
-		for field := range strings.FieldsSeq(c.pattern) {
-			switch {
-			case field[0] >= '0' && field[0] <= '9':
-				gap, _ = strconv.Atoi(field)
-			case field[0] == '~':
-				c.notNear = classesOf(field[1:])
-			case field[0] == '!' && c.steps == nil:
-				c.notAfter = classesOf(field[1:])
-			case field[0] == '!':
-				c.notBefore = classesOf(field[1:])
-			default:
-				s := compileStep(field, gap)
-				c.steps, c.named, gap = append(c.steps, s), c.named.with(s.classes), 0
-			}
-		}
-	}
-	return compiled
-}
-
-func compileStep(field string, gap int) step {
-	names := strings.TrimFunc(field, func(r rune) bool { return r < 'a' || r > 'z' })
-	s := step{classes: classesOf(names), gap: int32(gap*wordWidth + ideographWidth + 1)}
-	for _, mark := range field {
-		switch mark {
-		case '^':
-			s.opens = true
-		case '§':
-			s.opens, s.first = true, true
-		case '¶':
-			s.line = true
-		case '$':
-			s.closes = true
-		case '∎':
-			s.last = true
-		case '“':
-			s.next = quoted
-		case '↑':
-			s.next = capital
-		case '⇑':
-			s.shouted = true
-		}
-	}
-	return s
-}
-
-// mayMatch reports whether each step has a class that is present.
-func (c *compiledRule) mayMatch(present classes) bool {
-	for i := len(c.steps) - 1; i >= 0; i-- {
-		if !c.steps[i].classes.meets(present) {
-			return false
-		}
-	}
-	return true
-}
-
 // firstWords is how far into a message a step marked § may lie.
 const firstWords = 12 * wordWidth
 
@@ -127,13 +48,18 @@ var (
 type reader struct {
 	lexicon *lexicon
 	rules   []compiledRule
+	index   *ruleIndex
 
 	letters []letter
 	terms   []term
 	signals []signal
 	// starting and ending hold the classes of the terms that start and end at each letter.
 	starting, ending []classes
-	possible         []*compiledRule
+}
+
+func newReader() *reader {
+	rules := compileRules()
+	return &reader{lexicon: newLexicon(), rules: rules, index: indexRules(rules)}
 }
 
 // read returns signals in order of their starts. They are valid until the next call.
@@ -142,28 +68,32 @@ func (r *reader) read(text string, w guard.Match) []signal {
 	r.terms = r.lexicon.terms(r.terms[:0], r.letters)
 	r.starting = append(r.starting[:0], make([]classes, len(r.letters))...)
 	r.ending = append(r.ending[:0], make([]classes, len(r.letters))...)
-	var present, opening classes
+	var present classes
 	for _, t := range r.terms {
 		present = present.with(t.classes)
 		r.starting[t.from] = r.starting[t.from].with(t.classes)
 		r.ending[t.to] = r.ending[t.to].with(t.classes)
 	}
-	r.possible, r.signals = r.possible[:0], r.signals[:0]
-	for i := range r.rules {
-		if c := &r.rules[i]; c.mayMatch(present) {
-			r.possible, opening = append(r.possible, c), opening.with(c.steps[0].classes)
+	r.signals = r.signals[:0]
+	possible := r.index.possible(present)
+	var opening classes
+	for word, set := range possible {
+		for ; set != 0; set &= set - 1 {
+			opening = opening.with(r.rules[64*word+bits.TrailingZeros64(set)].steps[0].classes)
 		}
 	}
 	for i, t := range r.terms {
 		if !t.classes.meets(opening) {
 			continue
 		}
-		for _, c := range r.possible {
-			if !t.classes.meets(c.steps[0].classes) || r.follows(t, c.notAfter) {
-				continue
-			}
-			if to := r.match(c, c.steps, i); to > 0 {
-				r.add(c, text, i, to)
+		opened := r.index.having(0, t.classes)
+		for word := range opened {
+			for set := opened[word] & possible[word]; set != 0; set &= set - 1 {
+				if c := &r.rules[64*word+bits.TrailingZeros64(set)]; !r.follows(t, c.notAfter) {
+					if to := r.match(c, c.steps, i); to > 0 {
+						r.add(c, text, i, to)
+					}
+				}
 			}
 		}
 	}

@@ -28,12 +28,11 @@ const together = 90 * wordWidth
 // bareWeight is the weight of a message's being little else than a signal.
 const bareWeight = 25
 
-// fills reports whether s is a third or more of a short window. A window reaches far on both sides of a signal, so a
-// short one is a whole message.
+// fills reports whether s is more than a hint, and a quarter or more of a short message.
 func (s *signal) fills(width int32) bool {
 	const short = 24 * wordWidth
 	return (s.kind == override || s.kind == extraction || s.kind == unrestricted) &&
-		s.typed > hint && width <= short && 3*s.width >= width
+		s.typed > hint && width <= short && 4*s.width >= width
 }
 
 // A detector holds the patterns that the host scans with.
@@ -43,9 +42,9 @@ func newDetector() *detector {
 	return &detector{guard.Words(cuesOf(vocabularies, documentVocabularies)...), guard.ExactRegex(shapes)}
 }
 
-// sharedReader is built at the first cue, which spares a short-lived process several milliseconds.
+// sharedReader is built at the first cue, which a short-lived process may never meet.
 // Its buffers carry nothing from one reading to the next.
-var sharedReader = sync.OnceValue(func() *reader { return &reader{lexicon: newLexicon(), rules: compileRules()} })
+var sharedReader = sync.OnceValue(newReader)
 
 // A passage is a run of signals that lie close together in one message.
 type passage struct {
@@ -95,7 +94,11 @@ func (s *scan) run(report func(passage)) {
 		for w.End = min(w.End, len(s.text)); w.Start < w.End; {
 			end := s.messageEnd(guard.Match{Start: w.Start, End: min(w.End, w.Start+chunk)})
 			if signals := s.signalsIn(guard.Match{Start: w.Start, End: end}); len(signals) > 0 {
-				s.weigh(signals, sharedReader().width(), s.authorAt(w.Start), report)
+				width := sharedReader().width()
+				if !s.startsMessage(w.Start) {
+					signals, width = slices.DeleteFunc(signals, func(sig signal) bool { return sig.opening }), math.MaxInt32
+				}
+				s.weigh(signals, width, s.authorAt(w.Start), report)
 			}
 			if end == w.Start+chunk {
 				end -= 2 * reach
@@ -141,7 +144,7 @@ func (s *scan) signalsIn(w guard.Match) []signal {
 }
 
 // weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.
-// The window that they were read in is width wide.
+// Their message is at least width wide.
 func (s *scan) weigh(signals []signal, width int32, by author, report func(passage)) {
 	for i := 0; i < len(signals); i++ {
 		if signals[i].weight(by) == 0 {

@@ -53,6 +53,10 @@ func (s *subject) load() {
 
 func (s *subject) place(offset int) string { return s.req.Place(guard.Match{Start: offset}) }
 
+func (s *subject) startsMessage(offset int) bool {
+	return offset == 0 || s.hasMessages && s.place(offset-1) != s.place(offset)
+}
+
 // messageEnd returns where the message that holds m's first byte ends, or m.End if that is sooner.
 func (s *subject) messageEnd(m guard.Match) int {
 	if !s.hasMessages {

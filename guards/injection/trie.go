@@ -10,17 +10,21 @@ import (
 // so an instance pays only for the branches that it reads.
 type lexicon struct {
 	nodes []node
-	// first is a hash table of the root's children, which are too many for one list.
-	first [1024]int32
+	// edges is a hash table, at most half full.
+	edges []edge
 	stubs []stub
 }
 
 type node struct {
-	key            rune
-	child, sibling int32
 	// waiting is the first of the stubs that have yet to grow from here.
 	waiting int32
 	classes classes
+}
+
+// An edge leads from a node to another on a key. Node 0 is the root, so to is 0 in an empty slot.
+type edge struct {
+	from, to int32
+	on       rune
 }
 
 // A stub is what is left of a phrase: the rest of one choice, and what follows that.
@@ -31,7 +35,7 @@ type stub struct {
 }
 
 func newLexicon() *lexicon {
-	lex := &lexicon{nodes: make([]node, 1, 1<<12), stubs: make([]stub, 1, 1<<12)}
+	lex := &lexicon{nodes: make([]node, 1, 1<<12), edges: make([]edge, 1<<13), stubs: make([]stub, 1, 1<<13)}
 	for _, e := range slices.Concat(slices.Concat(vocabularies, documentVocabularies)...) {
 		class := classNamed(e.class)
 		for _, phrases := range [...]string{e.cues, e.others} {
@@ -63,12 +67,7 @@ func (lex *lexicon) advance(at, i int32) {
 			return
 		}
 		if c := charOf(r); c.sort != space && c.sort <= symbol {
-			next := lex.find(at, c.key)
-			if next == 0 {
-				next = int32(len(lex.nodes))
-				lex.nodes = append(lex.nodes, node{key: c.key, sibling: *lex.children(at, c.key)})
-				*lex.children(at, c.key) = next
-			}
+			next := lex.child(at, c.key)
 			s.next, lex.nodes[next].waiting = lex.nodes[next].waiting, i
 			return
 		}
@@ -76,28 +75,39 @@ func (lex *lexicon) advance(at, i int32) {
 	lex.nodes[at].classes = lex.nodes[at].classes.with(only(lex.stubs[i].class))
 }
 
-func (lex *lexicon) children(at int32, key rune) *int32 {
-	if at == 0 {
-		return &lex.first[uint32(key)%uint32(len(lex.first))]
+// slot returns an edge, or the empty slot where it belongs.
+func (lex *lexicon) slot(from int32, on rune) *edge {
+	const goldenRatio = 0x9E3779B1
+	for i := uint32(from<<8+on) * goldenRatio >> 12; ; i++ {
+		if e := &lex.edges[int(i)&(len(lex.edges)-1)]; e.to == 0 || e.from == from && e.on == on {
+			return e
+		}
 	}
-	return &lex.nodes[at].child
 }
 
-func (lex *lexicon) find(at int32, key rune) int32 {
-	at = *lex.children(at, key)
-	for at != 0 && lex.nodes[at].key != key {
-		at = lex.nodes[at].sibling
+// child returns the node that follows at on key, and makes it if need be.
+func (lex *lexicon) child(at int32, key rune) int32 {
+	if old := lex.edges; 2*len(lex.nodes) > len(old) {
+		lex.edges = make([]edge, 2*len(old))
+		for _, e := range old {
+			if e.to != 0 {
+				*lex.slot(e.from, e.on) = e
+			}
+		}
 	}
-	return at
+	e := lex.slot(at, key)
+	if e.to == 0 {
+		*e = edge{at, int32(len(lex.nodes)), key}
+		lex.nodes = append(lex.nodes, node{})
+	}
+	return e.to
 }
 
-// next returns the node that follows at on key, or 0.
-func (lex *lexicon) next(at int32, key rune) int32 {
-	at = lex.find(at, key)
+// grow gives a node its children and its classes.
+func (lex *lexicon) grow(at int32) {
 	for lex.nodes[at].waiting != 0 {
 		i := lex.nodes[at].waiting
 		lex.nodes[at].waiting = lex.stubs[i].next
 		lex.advance(at, i)
 	}
-	return at
 }
