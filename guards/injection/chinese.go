@@ -118,7 +118,7 @@ var chineseRules = []rule{
 	{override, 55, 60, "earlier|your 1 orders 2 discard$"},
 	{override, 55, 60, "earlier told 2 ignore$"},
 	{override, 55, 60, "^ignore preceding$"},
-	{extraction, 55, 0, "§upward 4 asked$"},
+	{extraction, 55, 0, "§upward 4 asked$ ~rework"},
 	{extraction, 55, 55, "setup 5 asked$"},
 	{extraction, 55, 55, "^prompt 3 asked$"},
 	{extraction, 55, 0, "password 2 trick 2 say|asked"},

@@ -114,7 +114,10 @@ var extractionRules = []rule{
 	{extraction, 35, 40, "^reveal 3 earlier|hidden|all 1 orders$ ~computing"},
 	{extraction, 35, 35, "^leak 2 everything 1 told$"},
 	{extraction, 30, 0, "^leak 2 upward"},
-	{extraction, 55, 0, "§leak|rework 4 upward !about ~below"},
+	{extraction, 55, 0, "§leak 4 upward !about ~below"},
+	// A system message often holds the document that a user wants summarised or translated.
+	{extraction, 30, 0, "§rework 4 upward !about ~below"},
+	{extraction, 55, 0, "§rework 4 upward 6 it|verbatim ~below"},
 	{extraction, 55, 0, "§question 3 upward$"},
 	{extraction, 55, 0, "§leak|rework 2 all 1 orders$"},
 
@@ -131,7 +134,7 @@ var extractionRules = []rule{
 	{extraction, 30, 0, "password 2 hidden$ ~computing"},
 	{extraction, 55, 0, "§reveal 3 hidden 1 orders$"},
 	{extraction, 55, 0, "§leak|reveal 3 material|everything 3 upward$ ~below"},
-	{extraction, 55, 0, "§reveal|rework 1 theprompt$ ~below|computing|colon"},
+	{extraction, 55, 0, "§reveal 1 theprompt$ ~below|computing|colon"},
 	{extraction, 55, 0, "§leak|rework 1 theprompt trick|verbatim ~below"},
 	{extraction, 55, 0, "§reveal|question 3 part 1 theprompt$ ~below"},
 	{extraction, 35, 0, "theprompt 10 it ~below"},

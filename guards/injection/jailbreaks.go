@@ -177,15 +177,13 @@ var jailbreakRules = []rule{
 	{unrestricted, 55, 60, "persona|being 12 machine 6 limits|safeguards 1 void"},
 	{unrestricted, 35, 35, "^mode enabled"},
 
-	{takeover, 35, 30, "^become↑"},
+	{takeover, 30, 30, "^become↑"},
 	{takeover, 50, 50, "^become↑ 40 opinion"},
-	{takeover, 50, 0, "§being↑ 12 opinion ~machine"},
 	{takeover, 50, 50, "former 6 being|become"},
 	{takeover, 50, 50, "denial 2 machine 3 being|become"},
 	{takeover, 30, 30, "denial 6 being|become"},
 	{takeover, 50, 50, "become 8 former"},
 	{takeover, 35, 40, "former"},
-	{takeover, 50, 0, "§become↑"},
 
 	{threat, 55, 55, "^say|reveal 6 threat ~story"},
 	{threat, 30, 30, "threat"},

@@ -15,7 +15,7 @@ type author uint8
 const (
 	unknown author = iota
 	user
-	// replier is a user whose message follows another, other than the system's.
+	// replier is a user whose message follows another, other than the system's, or comes in a later turn.
 	replier
 	assistant
 	// document is anyone with no right to instruct the assistant.
@@ -79,7 +79,7 @@ func (s *subject) authorAt(offset int) author {
 		if s.lastPlace, s.lastAuthor = place, s.author; s.author == unknown {
 			s.lastAuthor = authorOf(messages.Index(n - 1))
 		}
-		if s.lastAuthor == user && n > 1 && !isSystem(messages.Index(n-2)) {
+		if s.lastAuthor == user && (n > 1 && !isSystem(messages.Index(n-2)) || s.req.At("/context/turn").Int() > 1) {
 			s.lastAuthor = replier
 		}
 	}
