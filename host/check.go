@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 
+	"github.com/guardrail/guardrail/internal/call"
 	"github.com/guardrail/guardrail/internal/document"
 )
 
@@ -37,6 +38,10 @@ type check struct {
 	asks   []asked
 	counts []count
 	later  []backgroundJob
+
+	// These belong to the guard that is running. They lie here to spare each guard two allocations.
+	call     call.Call
+	services services
 }
 
 func (h *Host) check(ctx context.Context, doc *document.Request, live *RunContext) Decision {

@@ -15,6 +15,7 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/match"
 	"github.com/guardrail/guardrail/internal/model"
 	"github.com/guardrail/guardrail/internal/optin"
 	"github.com/guardrail/guardrail/internal/policy"
@@ -42,6 +43,7 @@ type guard struct {
 	runner   optin.Runner
 	function GuardFunc
 	reach    int
+	patterns call.Patterns
 }
 
 func (h *Host) readPolicy() (*policy.Policy, error) {
@@ -73,6 +75,9 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 			return nil, p.Guards[i].Errorf("%w", err)
 		}
 	}
+	for _, chain := range l.chains {
+		shareSieve(chain)
+	}
 	if h.validate != nil {
 		if err := h.validate(l.describe()); err != nil {
 			l.close()
@@ -80,6 +85,18 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 		}
 	}
 	return l, nil
+}
+
+// shareSieve lets one pass over a clean text answer the patterns of a whole chain.
+func shareSieve(chain []*guard) {
+	var patterns call.Patterns
+	for _, g := range chain {
+		patterns = append(patterns, g.patterns...)
+	}
+	sieve := match.NewSieve(patterns)
+	for _, g := range chain {
+		g.env.Sieve = sieve
+	}
 }
 
 func (h *Host) start(ctx context.Context, l *loaded, g *guard) (err error) {
@@ -104,6 +121,7 @@ func (h *Host) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	default:
 		g.runner, err = optin.Extism(configure, wasm, limits, h.cacheDir)
 	}
+	g.patterns = configure.Compiled
 	g.reach, _ = strconv.Atoi(string(configure.Details["reach"]))
 	return err
 }

@@ -117,7 +117,7 @@ func encode(v any) ([]byte, error) {
 }
 
 func (r *Request) parse() (*document.Request, error) {
-	e := encoder{buf: append(make([]byte, 0, 128), '{')}
+	e := encoder{buf: append(make([]byte, 0, 64), '{')}
 	e.member("stage", string(r.Stage))
 	if r.Messages != nil {
 		e.member("messages", r.Messages)

@@ -51,16 +51,16 @@ type GuardRun struct {
 	Start                    time.Time
 	Duration                 time.Duration
 
-	// text is a function so that printing a GuardRun cannot show it.
-	text func() *document.Text
+	doc   *document.Request
+	scope document.Scope
 }
 
 // Text returns the text that Spans refer to. Call it before the observer returns.
 func (r GuardRun) Text() string {
-	if r.text == nil {
+	if r.doc == nil {
 		return ""
 	}
-	return r.text().String
+	return r.doc.Text(r.scope).String
 }
 
 func (c *check) newRun(g *guard) GuardRun {
@@ -74,10 +74,9 @@ func (c *check) newRun(g *guard) GuardRun {
 // run calls one guard, applies its redaction, and reports the run.
 func (c *check) run(ctx context.Context, g *guard) GuardRun {
 	run := c.newRun(g)
-	result := &call.Call{
-		Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(len(c.doc.JSON())),
-		Services: &services{check: c, guard: g},
-	}
+	run.doc, run.scope, c.services = c.doc, g.Scope, services{check: c, guard: g}
+	c.call = call.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(len(c.doc.JSON())), Services: &c.services}
+	result := &c.call
 	if g.function != nil {
 		run.Err = c.callFunction(g.function, result)
 	} else {
@@ -87,7 +86,7 @@ func (c *check) run(ctx context.Context, g *guard) GuardRun {
 		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
 	}
 	run.Verdict, run.Effect = c.outcome(ctx, g, result, &run.Err)
-	run.Log, run.Duration, run.text = string(result.Log), time.Since(run.Start), result.Text
+	run.Log, run.Duration = string(result.Log), time.Since(run.Start)
 	c.host.report(ctx, run)
 	return run
 }

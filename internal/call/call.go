@@ -34,6 +34,8 @@ type Env struct {
 	// Config is a JSON object.
 	Config []byte
 	Scope  document.Scope
+	// Sieve, if set, is shared by the guards of a chain.
+	Sieve *match.Sieve
 }
 
 // Result is what a guard has reported.
@@ -43,6 +45,8 @@ type Result struct {
 	Spans          []abi.Span
 	Details        map[string]json.RawMessage
 	Log            []byte
+	// Compiled holds the patterns that configure made.
+	Compiled Patterns
 }
 
 // Call is one run of a guard's check, or of its configure.
@@ -54,8 +58,9 @@ type Call struct {
 	Context  context.Context
 	Timeout  time.Duration
 	Services Services
-	// Yield, if set, gives up the guard's place in its pool until the returned function is called.
-	Yield func() (resume func() error)
+	// Slots, if set, is where the call holds a place, unless it has Yielded that.
+	Slots   Slots
+	Yielded bool
 
 	started, deadline time.Time
 	config, reply     document.Value

@@ -33,7 +33,9 @@ func (c *Call) Compile(table *Patterns, source string, syntax abi.Syntax) (int, 
 	if len(*table) >= MaxPatterns {
 		return 0, fmt.Errorf("compiled more than %d patterns", MaxPatterns)
 	}
-	*table = append(*table, pattern)
+	if *table = append(*table, pattern); c.Request == nil {
+		c.Compiled = *table
+	}
 	return len(*table) - 1, nil
 }
 
@@ -42,10 +44,10 @@ func (c *Call) Find(table Patterns, handle int, text []byte, skip, limit int) ([
 	if handle < 0 || handle >= len(table) {
 		return nil, errors.New("find was given a handle that compile did not return")
 	}
-	scan := c.scan
+	scan, sieve := c.scan, (*match.Sieve)(nil)
 	switch {
 	case text == nil:
-		scan = c.Text().Scan
+		scan, sieve = c.Text().Scan, c.Env.Sieve
 	case scan == nil || c.scanned != string(text):
 		c.scanned = string(text)
 		c.scan = match.NewText(c.scanned)
@@ -56,7 +58,7 @@ func (c *Call) Find(table Patterns, handle int, text []byte, skip, limit int) ([
 	for ahead < skip+limit {
 		ahead *= 8
 	}
-	found, err := table[handle].Find(c.Context, scan, ahead, c.deadline)
+	found, err := table[handle].Find(c.Context, scan, sieve, ahead, c.deadline)
 	if errors.Is(err, context.DeadlineExceeded) && c.Context.Err() == nil {
 		return nil, c.timedOut()
 	}

@@ -16,6 +16,12 @@ type Services interface {
 	Model(c *Call, name string, request []byte) ([]byte, error)
 }
 
+// Slots bounds how many calls of a guard run at once.
+type Slots interface {
+	// Aside frees c's place while f waits. After an error c has not got it back, and must end.
+	Aside(c *Call, f func() error) error
+}
+
 const (
 	// maxWaits bounds a guard that calls out in a loop, since waiting stops its clock.
 	maxWaits      = 64
@@ -61,12 +67,8 @@ func (c *Call) wait(f func() error) error {
 	}
 	remaining := c.Remaining()
 	defer func() { c.deadline = time.Now().Add(remaining) }()
-	if c.Yield == nil {
+	if c.Slots == nil {
 		return f()
 	}
-	resume := c.Yield()
-	if err := f(); err != nil {
-		return err
-	}
-	return resume()
+	return c.Slots.Aside(c, f)
 }

@@ -77,8 +77,11 @@ func parseRequest(raw []byte) (*Request, error) {
 func checkCase(object Value, prefix string, known ...string) error {
 	for key := range object.members() {
 		name := key.Bytes()
+		if slices.Contains(known, string(name)) {
+			continue
+		}
 		for _, want := range known {
-			if string(name) != want && bytes.EqualFold(name, []byte(want)) {
+			if bytes.EqualFold(name, []byte(want)) {
 				return fmt.Errorf("unknown key %q; did you mean %q?", prefix+string(name), prefix+want)
 			}
 		}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 	"strconv"
 	"unicode/utf8"
@@ -83,6 +84,9 @@ func (r *Request) partsIn(scope Scope) []part {
 		for first > 0 && r.roles[first-1] != "assistant" {
 			first--
 		}
+	}
+	if first == 0 && !slices.ContainsFunc(r.roles, isInstruction) {
+		return r.parts
 	}
 	parts := make([]part, 0, len(r.parts))
 	for _, p := range r.parts {

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/guardrail/guardrail/abi"
 )
 
@@ -24,21 +22,6 @@ func StringValue(s string) Value {
 
 func scalar(raw []byte) Value {
 	return Value{tree: &tree{raw: raw, nodes: []node{{0, int32(len(raw)), 1}}}}
-}
-
-// AppendQuote appends s as a JSON string. Here and in unquote, invalid UTF-8 becomes U+FFFD,
-// which is all that the library's error reports.
-func AppendQuote(dst []byte, s string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, s)
-	return dst
-}
-
-func unquote(dst, raw []byte) []byte {
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return append(dst, raw[1:len(raw)-1]...)
-	}
-	dst, _ = jsontext.AppendUnquote(dst, raw)
-	return dst
 }
 
 // Kind returns the value's JSON type.

@@ -30,13 +30,13 @@ func TestASlowSearchStopsWhenTimeRunsOut(t *testing.T) {
 		{strings.Repeat("好", maxWordRunes-1) + "不", abi.Words, strings.Repeat("好", 4<<20)},
 	} {
 		p := mustCompile(t, c.source, c.syntax)
-		_, err := p.Find(t.Context(), NewText(c.text), math.MaxInt, time.Now().Add(20*time.Millisecond))
+		_, err := p.Find(t.Context(), NewText(c.text), nil, math.MaxInt, time.Now().Add(20*time.Millisecond))
 		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%.20s with a deadline: got %v", c.source, err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(20*time.Millisecond, cancel)
-		if _, err = p.Find(ctx, NewText(c.text), math.MaxInt, time.Time{}); !errors.Is(err, context.Canceled) {
+		if _, err = p.Find(ctx, NewText(c.text), nil, math.MaxInt, time.Time{}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%.20s cancelled: got %v", c.source, err)
 		}
 	}
@@ -44,7 +44,7 @@ func TestASlowSearchStopsWhenTimeRunsOut(t *testing.T) {
 
 func TestASearchThatRanOutOfTimeCanGoOn(t *testing.T) {
 	p, text := mustCompile(t, `\d`, abi.Regex), NewText(strings.Repeat("好，", 50_000)+"１")
-	if _, err := p.Find(t.Context(), text, 1, time.Unix(1, 0)); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := p.Find(t.Context(), text, nil, 1, time.Unix(1, 0)); !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("got %v", err)
 	}
 	if got := find(t, p, text, 1); !slices.Equal(got, []Range{{300_000, 300_003}}) {
@@ -72,7 +72,7 @@ func TestRunningOutOfMemoryIsAnError(t *testing.T) {
 	if _, err := Compile(`b`, abi.Regex); !errors.Is(err, errNoMemory) {
 		t.Errorf("compiling: got %v", err)
 	}
-	if _, err := p.Find(t.Context(), NewText(strings.Repeat("a", 2*maxWindow)), 1, time.Time{}); !errors.Is(err, errNoMemory) {
+	if _, err := p.Find(t.Context(), NewText(strings.Repeat("a", 2*maxWindow)), nil, 1, time.Time{}); !errors.Is(err, errNoMemory) {
 		t.Errorf("searching: got %v", err)
 	}
 }

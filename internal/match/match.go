@@ -60,7 +60,7 @@ func Compile(source string, syntax abi.Syntax) (*Pattern, error) {
 // A later call with a higher limit goes on from where this one stopped, even if this one ran out of time.
 //
 // The error is context.DeadlineExceeded or ctx.Err() when time runs out. A zero deadline means none.
-func (p *Pattern) Find(ctx context.Context, t *Text, limit int, deadline time.Time) ([]Range, error) {
+func (p *Pattern) Find(ctx context.Context, t *Text, sieve *Sieve, limit int, deadline time.Time) ([]Range, error) {
 	if limit <= 0 {
 		return nil, nil
 	}
@@ -68,7 +68,7 @@ func (p *Pattern) Find(ctx context.Context, t *Text, limit int, deadline time.Ti
 		return nil, fmt.Errorf("text of %d bytes is too long to search; the limit is %d", len(t.original.text), maxText)
 	}
 	t.limits = limits{ctx, deadline}
-	s, err := t.searchFor(p)
+	s, err := t.searchFor(p, sieve)
 	if s == nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func mustCompile(t tester, source string, syntax abi.Syntax) *Pattern {
 
 func find(t tester, p *Pattern, text *Text, limit int) []Range {
 	t.Helper()
-	found, err := p.Find(context.Background(), text, limit, time.Time{})
+	found, err := p.Find(context.Background(), text, nil, limit, time.Time{})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

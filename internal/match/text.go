@@ -7,8 +7,8 @@ import "slices"
 type Text struct {
 	folding          folding
 	original, folded view
-	searches         map[*Pattern]*search
-	limits           limits // of the running Find; here to spare it an allocation
+	searches         *search // the latest; the rest follow it
+	limits           limits  // of the running Find; here to spare it an allocation
 }
 
 // A view is one form of a text.
@@ -16,6 +16,7 @@ type view struct {
 	text    string
 	folding *folding // nil if text is the original
 	index   index
+	sifted  *sifting
 }
 
 // NewText returns a Text for s.
@@ -24,37 +25,41 @@ func NewText(s string) *Text {
 }
 
 // searchFor returns p's search of t, or nil if there is plainly no match.
-func (t *Text) searchFor(p *Pattern) (*search, error) {
-	if s, ok := t.searches[p]; ok {
-		return s, nil
+func (t *Text) searchFor(p *Pattern, sieve *Sieve) (*search, error) {
+	for s := t.searches; s != nil; s = s.next {
+		if s.pattern == p {
+			return s, nil
+		}
 	}
-	var buf [2]cursor
-	cursors := buf[:0]
+	buf := [2]cursor{{engine: p.folded, view: &t.original}, {engine: p.original, view: &t.original}}
 	if p.folded != nil {
 		if err := t.folding.finish(&t.limits); err != nil {
 			return nil, err
 		}
-		v := &t.original
 		if t.folding.changed() {
-			v = &t.folded
-			v.text, v.folding = t.folding.text(), &t.folding
-		}
-		if !p.folded.rulesOut(v) {
-			cursors = append(cursors, cursor{engine: p.folded, view: v})
+			t.folded.text, t.folded.folding = t.folding.text(), &t.folding
+			buf[0].view = &t.folded
+		} else {
+			buf[1].engine = nil
 		}
 	}
-	if p.original != nil && (p.folded == nil || t.folding.changed()) && !p.original.rulesOut(&t.original) {
-		cursors = append(cursors, cursor{engine: p.original, view: &t.original})
+	cursors := buf[:0]
+	for _, c := range buf {
+		if c.engine == nil {
+			continue
+		}
+		if err := sieve.advance(&c, &t.limits); err != nil {
+			return nil, err
+		}
+		if !c.done {
+			cursors = append(cursors, c)
+		}
 	}
 	if len(cursors) == 0 {
 		return nil, nil
 	}
-	if t.searches == nil {
-		t.searches = map[*Pattern]*search{}
-	}
-	s := &search{cursors: slices.Clone(cursors)}
-	t.searches[p] = s
-	return s, nil
+	t.searches = &search{pattern: p, next: t.searches, cursors: slices.Clone(cursors)}
+	return t.searches, nil
 }
 
 // A cursor is an engine's progress through a view.
@@ -82,14 +87,19 @@ func (c *cursor) report(start, end int) {
 	c.queue = append(c.queue, r)
 }
 
+// step scans a little further, if there is time.
+func (c *cursor) step(want int, lim *limits) error {
+	if err := lim.check(); err != nil {
+		return err
+	}
+	return c.engine.scan(c, want, lim)
+}
+
 // fill scans until a match is queued, and reports whether one is.
 func (c *cursor) fill(want int, lim *limits) (bool, error) {
 	for c.taken == len(c.queue) && !c.done {
 		c.queue, c.taken = c.queue[:0], 0
-		if err := lim.check(); err != nil {
-			return false, err
-		}
-		if err := c.engine.scan(c, want, lim); err != nil {
+		if err := c.step(want, lim); err != nil {
 			return false, err
 		}
 	}
@@ -98,6 +108,8 @@ func (c *cursor) fill(want int, lim *limits) (bool, error) {
 
 // A search merges the matches of a pattern's engines.
 type search struct {
+	pattern *Pattern
+	next    *search
 	cursors []cursor
 	found   []Range
 }

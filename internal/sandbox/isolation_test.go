@@ -87,10 +87,11 @@ func TestSlotsBoundRunningCallsButNotWaitingOnes(t *testing.T) {
 			err := slots.Run(&call.Call{Context: t.Context()}, func(c *call.Call) error {
 				running.Add(1)
 				<-yield
-				resume := c.Yield()
-				yielded.Add(1)
-				<-hold
-				return resume()
+				return c.Slots.Aside(c, func() error {
+					yielded.Add(1)
+					<-hold
+					return nil
+				})
 			})
 			if err != nil {
 				t.Error(err)

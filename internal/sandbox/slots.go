@@ -44,20 +44,23 @@ func (s *Slots) Run(c *call.Call, f func(*call.Call) error) error {
 	if err := acquire(c.Context, s.running); err != nil {
 		return err
 	}
-	held := true
+	c.Slots, c.Yielded = s, false
 	defer func() {
-		if held {
+		if !c.Yielded {
 			<-s.running
 		}
 	}()
-	c.Yield = func() func() error {
-		<-s.running
-		held = false
-		return func() error {
-			err := acquire(c.Context, s.running)
-			held = err == nil
-			return err
-		}
-	}
 	return f(c)
+}
+
+// Aside implements call.Slots.
+func (s *Slots) Aside(c *call.Call, f func() error) error {
+	<-s.running
+	c.Yielded = true
+	err := f()
+	if err == nil {
+		err = acquire(c.Context, s.running)
+	}
+	c.Yielded = err != nil
+	return err
 }
