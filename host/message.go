@@ -21,7 +21,7 @@ type Message struct {
 func (m Message) MarshalJSON() ([]byte, error) {
 	var e encoder
 	e.message(m)
-	return e.buf, e.err
+	return e.JSON, e.err
 }
 
 // UnmarshalJSON keeps the keys that it does not know in Fields, and numbers as json.Number.
@@ -50,7 +50,7 @@ func decode(data []byte, target any) error {
 }
 
 func (e *encoder) message(m Message) {
-	e.buf = append(e.buf, '{')
+	e.JSON = append(e.JSON, '{')
 	e.member("role", m.Role)
 	e.member("content", m.Content)
 	if len(m.Fields) > 0 {
@@ -58,7 +58,7 @@ func (e *encoder) message(m Message) {
 			e.member(name, m.Fields[name])
 		}
 	}
-	e.buf = append(e.buf, '}')
+	e.JSON = append(e.JSON, '}')
 }
 
 func (e *encoder) messages(messages []Message) {
@@ -67,12 +67,12 @@ func (e *encoder) messages(messages []Message) {
 		text, _ := m.Content.(string)
 		size += len(text) + len(text)/16 + 48
 	}
-	e.buf = append(slices.Grow(e.buf, size), '[')
+	e.JSON = append(slices.Grow(e.JSON, size), '[')
 	for i, m := range messages {
 		if i > 0 {
-			e.buf = append(e.buf, ',')
+			e.JSON = append(e.JSON, ',')
 		}
 		e.message(m)
 	}
-	e.buf = append(e.buf, ']')
+	e.JSON = append(e.JSON, ']')
 }

@@ -68,15 +68,15 @@ type Usage struct {
 
 // An encoder writes JSON and keeps the first fault.
 type encoder struct {
-	buf []byte
+	document.Draft
 	err error
 }
 
 func (e *encoder) member(name string, v any) {
-	if last := e.buf[len(e.buf)-1]; last != '{' {
-		e.buf = append(e.buf, ',')
+	if last := e.JSON[len(e.JSON)-1]; last != '{' {
+		e.JSON = append(e.JSON, ',')
 	}
-	e.buf = append(document.AppendQuote(e.buf, name), ':')
+	e.JSON = append(document.AppendQuote(e.JSON, name), ':')
 	if err := e.value(v); err != nil && e.err == nil {
 		e.err = fmt.Errorf("%q cannot be written as JSON: %w", name, err)
 	}
@@ -86,24 +86,24 @@ func (e *encoder) member(name string, v any) {
 func (e *encoder) value(v any) error {
 	switch v := v.(type) {
 	case string:
-		e.buf = document.AppendQuote(e.buf, v)
+		e.Quote(v)
 	case []byte:
 		return e.value(string(v))
 	case json.RawMessage:
 		if _, err := document.ParseValue(v); err != nil {
 			return err
 		}
-		e.buf = append(e.buf, v...)
+		e.JSON = append(e.JSON, v...)
 	case []Message:
 		e.messages(v)
 	default:
-		out := bytes.NewBuffer(e.buf)
+		out := bytes.NewBuffer(e.JSON)
 		enc := json.NewEncoder(out)
 		enc.SetEscapeHTML(false)
 		if err := enc.Encode(v); err != nil {
 			return err
 		}
-		e.buf = bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+		e.JSON = bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 	}
 	return nil
 }
@@ -113,11 +113,12 @@ func encode(v any) ([]byte, error) {
 	if err := e.value(v); err != nil {
 		return nil, err
 	}
-	return e.buf, e.err
+	return e.JSON, e.err
 }
 
 func (r *Request) parse() (*document.Request, error) {
-	e := encoder{buf: append(make([]byte, 0, 64), '{')}
+	var e encoder
+	e.JSON = append(make([]byte, 0, 64), '{')
 	e.member("stage", string(r.Stage))
 	if r.Messages != nil {
 		e.member("messages", r.Messages)
@@ -137,7 +138,8 @@ func (r *Request) parse() (*document.Request, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	doc, err := document.Parse(append(e.buf, '}'))
+	e.JSON = append(e.JSON, '}')
+	doc, err := e.Parse()
 	if deps := r.Context.Deps; err == nil && deps != nil {
 		doc.EncodeDeps = func() ([]byte, error) { return encode(deps) }
 	}
@@ -145,7 +147,7 @@ func (r *Request) parse() (*document.Request, error) {
 }
 
 func (e *encoder) tool(t *Tool, stage Stage) {
-	e.buf = append(e.buf, `,"tool":{`...)
+	e.JSON = append(e.JSON, `,"tool":{`...)
 	if t.ID != "" {
 		e.member("id", t.ID)
 	}
@@ -156,5 +158,5 @@ func (e *encoder) tool(t *Tool, stage Stage) {
 	if stage == StageToolResult {
 		e.member("result", t.Result)
 	}
-	e.buf = append(e.buf, '}')
+	e.JSON = append(e.JSON, '}')
 }

@@ -47,6 +47,10 @@ func parseRequest(raw []byte) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	return readRequest(root)
+}
+
+func readRequest(root Value) (_ *Request, err error) {
 	if root.Kind() != abi.Object {
 		return nil, errors.New("a request must be a JSON object")
 	}
