@@ -39,11 +39,25 @@ type loaded struct {
 type guard struct {
 	*policy.Guard
 	env call.Env
+	started
+}
+
+// started is what starting a guard gives.
+type started struct {
 	// One of runner and function is set.
 	runner   optin.Runner
 	function GuardFunc
 	reach    int
 	patterns call.Patterns
+}
+
+// sharedAs is equal for entries that can use the same instances: a built-in that is set up alike, as at several stages.
+// It is empty for the others. One with a grant is among those, since what it may ask of a model depends on its stage.
+func (g *guard) sharedAs() string {
+	if g.Builtin == nil || len(g.Grant) > 0 {
+		return ""
+	}
+	return fmt.Sprint(g.Builtin.Name, g.Memory, g.Reuse, g.Timeout, string(g.Config))
 }
 
 func (h *Host) readPolicy() (*policy.Policy, error) {
@@ -63,12 +77,22 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 	l := &loaded{policy: p, chains: map[Stage][]*guard{}, models: openModels(p.Models)}
 	errs := make([]error, len(p.Guards))
 	var starting sync.WaitGroup
+	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
 	for i, entry := range p.Guards {
 		g := &guard{Guard: entry, env: call.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
 		l.chains[g.Stage] = append(l.chains[g.Stage], g)
+		if key := g.sharedAs(); firsts[key] != nil {
+			twins[g] = firsts[key]
+			continue
+		} else if key != "" {
+			firsts[key] = g
+		}
 		starting.Go(func() { errs[i] = h.start(ctx, l, g) })
 	}
 	starting.Wait()
+	for g, first := range twins {
+		g.started = first.started
+	}
 	for i, err := range errs {
 		if err != nil {
 			l.close()

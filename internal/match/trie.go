@@ -28,9 +28,10 @@ func (e *edge) ends() bool { return e.ahead&endBit != 0 }
 
 func (e *edge) mayLeadTo(r rune) bool { return e.ahead&childBit(r) != 0 }
 
-func newTrie() trie {
+// newTrie makes room at once for most lists of that many bytes.
+func newTrie(bytes int) trie {
 	var t trie
-	t.resize(256)
+	t.resize(1 << bits.Len(uint(max(bytes/2, 255))))
 	return t
 }
 

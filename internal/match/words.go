@@ -29,7 +29,7 @@ func compileWords(source string) (engine, error) {
 	if len(source) > maxWordsBytes {
 		return nil, fmt.Errorf("the list has %d bytes; the limit is %d", len(source), maxWordsBytes)
 	}
-	w := &words{trie: newTrie()}
+	w := &words{trie: newTrie(len(source))}
 	var key []rune
 	line := 0
 	for entry := range strings.Lines(source) {

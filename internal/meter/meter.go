@@ -14,7 +14,7 @@ import (
 )
 
 // Version changes whenever Rewrite's output does, so it belongs in cache keys.
-const Version = "1"
+const Version = "2"
 
 // The injected import, of type (i32) -> (). The host stops the guest by panicking in it.
 const (

@@ -38,6 +38,7 @@ type module struct {
 	globalNames []string
 	importNames [][2]string
 	stateful    bool
+	numbersData bool // it has a data count, without which no instruction can name a data segment
 }
 
 type signature struct {

@@ -241,14 +241,6 @@ func (m *module) elementSection(r *reader, out []byte) []byte {
 	return out
 }
 
-func (m *module) dataCountSection(r *reader, out []byte) []byte {
-	n := r.u32()
-	if n > maxSegments {
-		r.tooMany("data segments", uint64(n), maxSegments)
-	}
-	return appendUnsigned(out, int(n))
-}
-
 func (m *module) codeSection(r *reader, out []byte) []byte {
 	n := r.count("function bodies", maxFunctions)
 	if declared := len(m.funcs) - m.imports; n != declared {
@@ -268,31 +260,6 @@ func (m *module) codeSection(r *reader, out []byte) []byte {
 	for _, h := range helpers {
 		out = appendSized(out, []byte(h.body(m, code{0}).op(opEnd)))
 	}
-	return out
-}
-
-func (m *module) dataSection(r *reader, out []byte) []byte {
-	n := r.count("data segments", maxSegments)
-	out = appendUnsigned(out, n)
-	r.each(n, func(int) {
-		flags := r.u32()
-		out = append(out, byte(flags))
-		switch flags {
-		case 0:
-			out = m.constant(r, out)
-		case 1:
-		case 2:
-			if r.u32() != 0 {
-				r.unsupported(featureMultiMemory)
-			}
-			out = m.constant(r, append(out, 0))
-		default:
-			r.fail("unknown data segment flags %#x", flags)
-		}
-		start := r.pos
-		r.skip(r.count("bytes of data", maxModuleSize))
-		out = append(out, r.since(start)...)
-	})
 	return out
 }
 

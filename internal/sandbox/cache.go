@@ -20,6 +20,7 @@ import (
 // A cache entry is a folder with the metered module, wazero's machine code, and a checksum of both.
 const (
 	meteredFile = "metered"
+	binaryFile  = "binary"
 	sumFile     = "sum"
 	maxEntries  = 32
 )
@@ -50,7 +51,9 @@ func openEntry(entry string) (metered meter.Module, err error) {
 	}
 	defer f.Close()
 	_ = os.Chtimes(entry, time.Time{}, time.Now())
-	err = gob.NewDecoder(f).Decode(&metered)
+	if err = gob.NewDecoder(f).Decode(&metered); err == nil {
+		metered.Binary, err = os.ReadFile(filepath.Join(entry, binaryFile))
+	}
 	return metered, err
 }
 
@@ -75,7 +78,10 @@ func seal(draft, entry string, metered meter.Module) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(gob.NewEncoder(f).Encode(metered), f.Close()); err != nil {
+	// The binary lies apart because gob would copy it twice.
+	err = os.WriteFile(filepath.Join(draft, binaryFile), metered.Binary, 0o600)
+	metered.Binary = nil
+	if err := errors.Join(err, gob.NewEncoder(f).Encode(metered), f.Close()); err != nil {
 		return err
 	}
 	sum, err := checksum(draft, entry)

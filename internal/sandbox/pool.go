@@ -129,7 +129,7 @@ func (p *Pool) keep(inst *instance) bool {
 	return true
 }
 
-// Close frees the instances. No call may be under way.
+// Close frees the instances. No call may be under way. It may be called twice.
 func (p *Pool) Close() {
 	for _, inst := range p.idle {
 		inst.close()
