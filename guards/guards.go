@@ -15,8 +15,18 @@ import (
 
 //go:generate go run ./internal/gen
 
-//go:embed */manifest.toml wasm/*.wasm
+//go:embed */manifest.toml
 var files embed.FS
+
+// An embed.FS would copy a module each time it is read.
+var (
+	//go:embed wasm/text.wasm
+	textModule []byte
+	//go:embed wasm/agent.wasm
+	agentModule []byte
+	//go:embed wasm/schema.wasm
+	schemaModule []byte
+)
 
 // Manifest describes a built-in guard. It is the file manifest.toml in the guard's package.
 type Manifest struct {
@@ -68,5 +78,7 @@ func Find(name string) *Manifest {
 	return m
 }
 
-// Wasm returns the module that the guard is built into.
-func (m *Manifest) Wasm() ([]byte, error) { return files.ReadFile("wasm/" + m.Module + ".wasm") }
+// Wasm returns the module that the guard is built into. The caller must not change it.
+func (m *Manifest) Wasm() []byte {
+	return map[string][]byte{"text": textModule, "agent": agentModule, "schema": schemaModule}[m.Module]
+}

@@ -22,8 +22,8 @@ func TestCommittedModulesAreBuiltFromTodaysSource(t *testing.T) {
 func TestEveryManifestNamesAModuleAndDocumentsItsKeys(t *testing.T) {
 	for _, name := range guards.Names() {
 		m := guards.Find(name)
-		if _, err := m.Wasm(); err != nil || m.Summary == "" {
-			t.Errorf("%s: summary %q, module: %v", name, m.Summary, err)
+		if m.Wasm() == nil || m.Summary == "" {
+			t.Errorf("%s: summary %q, module %q", name, m.Summary, m.Module)
 		}
 		for _, key := range m.Keys {
 			if key.Doc == "" || key.Type == "" {
