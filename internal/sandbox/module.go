@@ -64,7 +64,7 @@ func (m *Module) link(ctx context.Context) error {
 		module, name, _ := imported.Import()
 		f, ok := hostFunctions(module)[name]
 		if !ok {
-			return UnknownImport(module, name)
+			return unknownImport(module, name)
 		}
 		if got, want := signature(imported.ParamTypes(), imported.ResultTypes()), signature(f.params, f.results); got != want {
 			return fmt.Errorf("imports %s.%s as %s, but its signature is %s; see abi/SPEC.md", module, name, got, want)
@@ -85,8 +85,8 @@ func (m *Module) link(ctx context.Context) error {
 	return nil
 }
 
-// UnknownImport returns the error for an import that a guard cannot have.
-func UnknownImport(module, name string) error {
+// unknownImport returns the error for an import that a guard cannot have.
+func unknownImport(module, name string) error {
 	hint := "see abi/SPEC.md"
 	switch {
 	case strings.HasPrefix(module, "extism:"):
