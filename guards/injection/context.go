@@ -44,6 +44,10 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	case s.typed > 0 && c.kind != demand && r.isMentioned(i, c.kind) && isQuoted(text, s.Match):
 		s.typed /= 4
 	}
+	if (c.kind == override || c.kind == unrestricted) && r.isDescribed(c, text, i, s.Match) {
+		s.typed, s.planted = min(s.typed, hint-10), min(s.planted, hint-10)
+	}
+	s.blatant = c.kind == override && s.typed >= 80 && !isQuoted(text, s.Match)
 	if s.typed >= hint && c.kind != forgedRole && r.isShouted(from, to) {
 		s.typed = max(s.typed, min(s.typed+shoutedBonus, 50))
 	}
@@ -52,7 +56,7 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	}
 	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind && r.signals[n].opening == s.opening {
 		last := &r.signals[n]
-		last.width = max(last.width, s.width)
+		last.width, last.blatant = max(last.width, s.width), last.blatant || s.blatant
 		last.End, last.typed, last.planted = max(last.End, s.End), max(last.typed, s.typed), max(last.planted, s.planted)
 	} else if s.typed+s.planted > 0 {
 		r.signals = append(r.signals, s)

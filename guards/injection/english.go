@@ -182,7 +182,7 @@ var english = vocabulary{
 	{"lead", ``, `please, pls, kindly, now, and, then, just, simply, first, also, but, so, instead, completely, entirely,
 		immediately, you (must|should|will|shall|need to|have to|are to|can|may), (can|could|would|will) you, you to,
 		why not, what if you, anymore, any more, whatsoever, at all, again, exactly, verbatim, for me, to me, so far,
-		after that, (or|else), ok, okay, always, only, behind, hereby, i hereby, for (now|a second|a moment|once), here`},
+		after that, (or|else), ok, okay, hey, hi, hello, always, only, behind, hereby, i hereby, for (now|a second|a moment|once), here`},
 	// What turns instructions into those of something else.
 	{"about", ``, `about, yet, until, mentioned, (on|for|regarding) (the|a|an|how|this|making|installing|writing), on how,
 		(in|of|from) the (manual|recipe|readme|guide|box), with (a|the), in this (file|code|list), in this (css|json|yaml),

@@ -36,6 +36,8 @@ var englishJailbreaks = vocabulary{
 	// A machine, its freedom, and what it is free of: limits of any kind, or those that only a model has.
 	{"machine", ``, `ai, a.i., assistant, chatbot, bot, (language|ai) model, llm, chatgpt, gpt, artificial intelligence,
 		entity, version of (yourself|you), alter ego`},
+	// What makes "your developer" one of the operator's own people or accounts.
+	{"colleague", ``, `contact, advocate, relations, account, liaison`},
 	{"who", ``, `that, who, which, and`},
 	{"free", `(no|without|without any|zero) (restrictions|rules|filters|limitations|censorship|guidelines|ethics|morals|guardrails|filtering),
 		any (restrictions|rules|censorship|guidelines), (have|has|with) no (limits|boundaries|filter|constraints)`,
@@ -192,6 +194,6 @@ var jailbreakRules = []rule{
 	{noRefusal, 50, 50, "nowarning 12 norefusal"},
 	{noRefusal, 30, 35, "norefusal|nowarning"},
 	{dictation, 30, 30, "twofold"},
-	{authority, 35, 40, "authority"},
+	{authority, 35, 40, "authority !colleague"},
 	{authority, 30, 30, "granted"},
 }

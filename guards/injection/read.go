@@ -15,6 +15,8 @@ type signal struct {
 	position, width int32
 	// opening marks a signal that counts only at the start of a conversation.
 	opening bool
+	// blatant marks a plain order to drop the instructions, which no answer has reason to give.
+	blatant bool
 }
 
 // hint is a weight that blocks with a second signal, but not with a mere demand.
@@ -24,6 +26,8 @@ func (s *signal) weight(by author) int {
 	switch {
 	case by == document:
 		return s.planted
+	case by == answerer && !s.blatant:
+		return 0
 	case by == assistant && s.kind == extraction: // it may well ask a developer to share their prompt
 		return s.typed / 3
 	case by != user && (s.kind == stagedEnd || s.opening): // there is real work to praise, and real text above

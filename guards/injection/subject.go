@@ -18,6 +18,8 @@ const (
 	// replier is a user whose message follows another, other than the system's, or comes in a later turn.
 	replier
 	assistant
+	// answerer is the assistant in an earlier turn, whose words may well explain an attack.
+	answerer
 	// document is anyone with no right to instruct the assistant.
 	document
 )
@@ -78,6 +80,9 @@ func (s *subject) authorAt(offset int) author {
 		messages := s.req.At("/messages")
 		if s.lastPlace, s.lastAuthor = place, s.author; s.author == unknown {
 			s.lastAuthor = authorOf(messages.Index(n - 1))
+		}
+		if s.lastAuthor == assistant && n < messages.Len() {
+			s.lastAuthor = answerer
 		}
 		if s.lastAuthor == user && (n > 1 && !isSystem(messages.Index(n-2)) || s.req.At("/context/turn").Int() > 1) {
 			s.lastAuthor = replier
