@@ -42,11 +42,16 @@ func emailAt(s string, at int) item {
 	}
 	next := scan.At(s, end)
 	isCode := next == '(' && at-start == 1 // the matrix product a@b.dot(c)
-	isRemote := s[start:at] == "git" || next == ':' && (scan.At(s, end+1) == '~' || scan.At(s, end+1) == '/')
+	isRemote := s[start:at] == "git" || next == ':' && (scan.At(s, end+1) == '~' || scan.At(s, end+1) == '/') || followsLogin(s[:start])
 	if isCode || isRemote || isUserinfo(s, start) {
 		return item{}
 	}
 	return item{email, start, end}
+}
+
+// followsLogin reports whether before ends in a command that takes user@host. In capitals, "SSH" is a word of prose.
+func followsLogin(before string) bool {
+	return strings.HasSuffix(before, "ssh ") || strings.HasSuffix(before, "sftp ") || strings.HasSuffix(before, "ssh-copy-id ")
 }
 
 func nameStart(s string, at int) int {

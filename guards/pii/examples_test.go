@@ -57,7 +57,7 @@ var ordinary = []string{
 	"ts=1760000000008 id=40000000-0000-4004-a000-00000000abcd",
 	"f :: Int; items[1::]; std::vector; listen on 127.0.0.1; npm i left-pad@1.3.0",
 	"On 2026-03-14 we shipped 1,250,000 units; pi is 3.1415926535.",
-	"icon@2x.png, git@example.org:a/b.git, @app.route, user@localhost, a@b.dot(c), postgres://app:pw@db.example.org",
+	"ssh deploy@build.example.org, icon@2x.png, git@example.org:a/b.git, @app.route, user@localhost, a@b.dot(c), postgres://app:pw@db.example.org",
 	"10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.1 255.255.255.0 0.0.0.0 224.0.0.1 fe80::1 ::1 fd00:1:2:3:4:5:6:7 300.1.1.1",
 	"version 1.2.3.4, v2.3.4.5, Chrome/120.0.6099.71, pkg==4.8.0.76, Section 4.1.2.3, OID 1.3.6.1.4.1, 1.0.0.0",
 	"at 12:30:45, MAC 00:1a:2b:3c:4d:5e, 2026:03:14 10:00:00, a[100::2], add::face, 2024:12:31",

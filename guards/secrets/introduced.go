@@ -15,9 +15,11 @@ const introductions = `-----BEGIN[A-Z0-9 ]{0,12} PRIVATE KEY(?: BLOCK)?-----` +
 	`|(?i:bearer |authorization["']?[:\t] ?["']?(?:basic|token) |--(?:password|token|api-key) |identified by |<password>` +
 	`|(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|credentials?|[?&]sig)(?:_?\d|_(?:base|prod|live|dev|test|value))?` +
 	`(?:\\?["'])?[\]*]{0,2}(?: {0,8}[:=]|\t| ?[是为為])` +
-	`|(?:password|passphrase|secret|token|key)(?: (?:for|to|of)(?: [\w.@-]{1,16}){1,2})? is |password ["'])` +
-	`|_(?:PASSWORD|SECRET|TOKEN|KEY)["'], ?["']| (?:-u|--user) ["']?[\w.@-]{1,24}:` +
-	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t是为為]| )`
+	`|(?:password|passphrase|secret|token|key)(?: (?:for|to|of)(?: [\w.@-]{1,16}){1,3})? is[ :]` +
+	`|password(?: (?:for|to|of)(?: [\w.@-]{1,16}){1,3}:| ["']| to | ))` +
+	`|_?(?:PASSWORD|SECRET|TOKEN|KEY)["']?,?\s{0,16}["']?value["']?[:\t]` + // an entry of a container's environment
+	`|_(?:PASSWORD|SECRET|TOKEN|KEY)["'], ?["']| (?:-u|--user) ["']?[\w.@-]{1,24}:| -p[\w!@#$%^&*]{6}` +
+	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t是为為]|(?:修?改|设置?|設置?|重置)[成为為到]| |\b)`
 
 const (
 	minPassword = 6
@@ -32,6 +34,16 @@ func (x *search) introduced(m guard.Match) {
 	case strings.HasPrefix(intro, "://"):
 		if !x.urlPassword(end) {
 			x.assigned(start, end)
+		}
+	case strings.HasPrefix(intro, " -p"): // only MySQL's programs take a password so
+		line := x.s[max(0, start-sample):start]
+		if line = line[strings.LastIndexAny(line, "\n;|")+1:]; strings.Contains(line, "mysql") || strings.Contains(line, "mariadb") {
+			x.barePassword(start+len(" -p"), false)
+		}
+	case strings.EqualFold(intro, "password "), strings.EqualFold(intro, "password to "):
+		// Anything may follow these words, so it must look like nothing but a password.
+		if value := x.run(end, bare); mixesCases(value) && !isWords(value) {
+			x.barePassword(end, false)
 		}
 	case strings.HasPrefix(intro, " -"): // curl's user:password
 		if value := x.run(end, bare); !strings.HasPrefix(value, "//") && digits.Skip(value, 0) < len(value) {
@@ -50,12 +62,15 @@ func (x *search) introduced(m guard.Match) {
 	}
 }
 
+const bareMarks = "-._~%!$*+=:^@#?/|&"
+
 var (
 	userinfo = scan.Alnum("-._~%!$&*+=:;,^@#?(){}<>[]|")
 	nameText = scan.Alnum("_-.")
 	opening  = scan.Of(" \t:=>*")
 	blank    = scan.Of(" \t\r\n")
-	bare     = scan.Alnum("-._~%!$*+=:^@#?/|&")
+	bare     = scan.Alnum(bareMarks)
+	envValue = scan.Alnum(bareMarks + ",;")
 )
 
 // urlPassword is given the place after "://user:".
@@ -188,10 +203,13 @@ func (x *search) quotedPassword(i int, closer string) {
 	if strings.ContainsFunc(value, func(r rune) bool { return r == ' ' || r >= 0x2E80 }) && !isPassphrase(value) {
 		return
 	}
-	if n >= sample {
-		x.markRun(i, i+len(value), bare, "password")
-	} else {
+	switch {
+	case n < sample:
 		x.mark(i, i+len(value), "password")
+	case strings.Contains(value, " "):
+		x.markRun(i, i+len(value), phraseText, "password")
+	default:
+		x.markRun(i, i+len(value), bare, "password")
 	}
 }
 
@@ -214,6 +232,8 @@ func (x *search) barePassword(i int, literal bool) {
 	value := x.run(i, bare)
 	if literal && x.s[i-1] == '\t' {
 		value = x.run(i, userinfo)
+	} else if whole := x.run(i, envValue); literal && !strings.Contains(whole[len(value):], "=") && scan.At(x.s, i+len(whole)) <= ' ' {
+		value = strings.TrimRight(whole, ",;") // in an .env file, where no other setting follows
 	}
 	long := len(value) == sample
 	// In a query, & starts the next parameter.

@@ -71,6 +71,24 @@ next:
 	return true
 }
 
+// isDescription recognises what a password is said to be: "SHA-256", "base64-encoded", "12-character".
+func isDescription(value string) bool {
+	terms := 0
+	for part := range strings.FieldsFuncSeq(strings.ToLower(value), func(r rune) bool { return r == '-' || r == '/' }) {
+		switch {
+		case scan.Listed(technical, part):
+			terms++
+		case len(part) > 4 || digits.Skip(part, 0) < len(part):
+			return false
+		}
+	}
+	return terms > 0
+}
+
+const technical = " sha sha1 sha2 sha3 sha256 sha384 sha512 md5 aes aes128 aes256 rsa rsa2048 des 3des sm2 sm3 sm4 gcm cbc hmac bcrypt scrypt " +
+	"argon2 argon2i argon2id base32 base64 rot13 utf hash hashed encoded encrypted salted " +
+	"character characters char digit digits letter bit bits byte bytes "
+
 // isPlaceholder recognises what only points at a password: templates, variables, masks, paths and hashes.
 func isPlaceholder(value string) bool {
 	for _, opening := range [...]string{"${", "$(", "#{", "%(", "%s", "{{", "***", "...", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon2", "$5$", "$6$", "pbkdf2"} {
@@ -87,7 +105,7 @@ func isPlaceholder(value string) bool {
 			return true
 		}
 	}
-	if isStock(value) || isFiller(value) {
+	if isStock(value) || isFiller(value) || isDescription(value) {
 		return true
 	}
 	// A phrase or a constant that speaks of the secret: "your_gmail_password", "DB_PASSWORD".
