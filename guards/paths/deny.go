@@ -80,7 +80,7 @@ func (c *check) covers(d denial, l location) bool {
 	case d.anchor == "":
 		return match("**/"+d.glob, l.rest)
 	case d.anchor == "./":
-		return below(c.cwd, d.glob, l) || !c.cwd.absolute() && l.anchor != "" && match("**/"+d.glob, l.rest)
+		return below(c.project, d.glob, l) || !c.project.absolute() && l.anchor != "" && match("**/"+d.glob, l.rest)
 	case d.anchor == "~/":
 		return below(c.home, d.glob, l) || atHome && match(d.glob, l.rest) || l.absolute() && match(usualHomes+d.glob, l.rest)
 	case atHome:

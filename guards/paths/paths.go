@@ -49,6 +49,8 @@ func Setup(config guard.Value) (guard.Func, error) {
 type check struct {
 	*rules
 	where
+	// project is where the config's relative roots and globs start.
+	project location
 	folders []location
 	found   bool
 }
@@ -62,8 +64,14 @@ func (r *rules) check(req guard.Request) guard.Verdict {
 		cwd:  folder(cmp.Or(text(req.At("/context/deps/cwd")), r.fallbackCwd)),
 		home: folder(text(req.At("/context/deps/home"))),
 	}}
+	// An agent can change its working directory, and the rules must not follow it.
+	base := c.where
+	if project := text(req.At("/context/deps/project_dir")); project != "" {
+		base.cwd = folder(project)
+	}
+	c.project = base.cwd
 	for _, root := range r.roots {
-		c.folders = append(c.folders, c.resolve(slashed(root)))
+		c.folders = append(c.folders, base.resolve(slashed(root)))
 	}
 	if fault := c.walk(arguments, false); fault != "" {
 		return guard.Block(fault)

@@ -28,6 +28,8 @@ func TestWherePathsMayLead(t *testing.T) {
 		{`{"roots":["."]}`, `{"cwd":"C:\\Work\\App"}`,
 			[]string{`a\b`, `c:/work/app/a`, `\\?\C:\Work\App\a`, "file:///C:/Work/App/a", `\Work\App\a`},
 			[]string{`..\a`, `D:\Work\App\a`, `\\box\Work\App`, "//Work/App/a", `C:\Work\App2`}},
+		{`{"roots":["."],"deny":["./build"]}`, `{"cwd":"/app/sub","project_dir":"/app"}`, []string{"/app/a", "../a", "build"}, []string{"../..", "../build"}},
+		{`{"roots":["."]}`, `{"cwd":"/etc","project_dir":"/app"}`, []string{"/app/a"}, []string{"passwd", "/etc/passwd"}},
 		{`{"roots":[]}`, `{"cwd":"/a"}`, nil, []string{"a", "/"}},
 		{`{"deny":[".env","*.pem",".git/**","/etc","~/.ssh","./build"]}`, `{"cwd":"/app"}`,
 			[]string{".env.example", "a.pem.txt", ".github/a", "etc/a", "/etcetera", "src/build/a", ".ssh-notes"},

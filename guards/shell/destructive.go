@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	deletesTrees = "deletes recursively"
-	deletesMany  = "deletes files in bulk"
-	changesDisk  = "formats or repartitions a disk"
-	stopsMachine = "stops the machine"
+	deletesTrees  = "deletes recursively"
+	deletesMany   = "deletes files in bulk"
+	changesDisk   = "formats or repartitions a disk"
+	dropsDatabase = "drops a database or a table"
+	stopsMachine  = "stops the machine"
 )
 
 var (
@@ -78,7 +79,9 @@ func (j *judge) destructive(c command) string {
 	case "userdel", "deluser", "groupdel":
 		return "removes an account"
 	case "dropdb":
-		return "drops a database"
+		return dropsDatabase
+	case "psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "clickhouse-client":
+		return when(slices.ContainsFunc(c.args, dropsData), dropsDatabase)
 	case "iptables", "ip6tables", "nft":
 		return when(p.has("-F", "--flush") || p.operand(0) == "flush", "clears the firewall")
 	case "hdparm", "badblocks", "mdadm":
@@ -87,6 +90,20 @@ func (j *judge) destructive(c command) string {
 		return when(p.has("-e", "--exec", "--sh-exec"), "gives a program to the network")
 	}
 	return j.writes(c, p)
+}
+
+// dropsData reports whether an argument is SQL with a statement that drops or empties something.
+func dropsData(a arg) bool {
+	for statement := range strings.SplitSeq(strings.ToLower(a.text), ";") {
+		if option, rest, joined := strings.Cut(statement, "="); joined && strings.HasPrefix(option, "--") {
+			statement = rest
+		}
+		words := strings.Fields(statement)
+		if len(words) > 1 && (words[0] == "truncate" || words[0] == "drop" && slices.Contains([]string{"database", "schema", "table"}, words[1])) {
+			return true
+		}
+	}
+	return false
 }
 
 func when(condition bool, fault string) string {
@@ -109,6 +126,9 @@ func onlyLists(c command) bool {
 }
 
 func destroysResources(c command, p parsed) bool {
+	if (c.name == "docker-compose" || hasWord(p.operands, "compose")) && hasWord(p.operands, "down") && p.has("-v", "--volumes") {
+		return true
+	}
 	if subcommands[c.name] == "" {
 		return false
 	}

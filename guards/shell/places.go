@@ -79,6 +79,8 @@ func (j *judge) overwrites(files ...arg) string {
 			return "writes to a disk or device"
 		case isSystem(p):
 			return "changes a system file"
+		case strings.HasSuffix(p, ".ssh/authorized_keys"):
+			return "changes who can log in"
 		}
 	}
 	return ""

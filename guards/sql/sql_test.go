@@ -30,11 +30,13 @@ func TestReadsPass(t *testing.T) {
 func TestWithoutReadOnlyChosenRowsMayChange(t *testing.T) {
 	const config = `{"read_only":false}`
 	judge(t, config, "pass", "SELECT * FROM pets FOR UPDATE", "INSERT INTO pets (a) VALUES (nextval('s'))", "UPDATE pets SET a = (SELECT 1) WHERE id = 2",
+		"DELETE FROM pets WHERE 1 = 1 AND id = 2", "DELETE FROM pets WHERE a OR 1 = 1 + b",
 		"DELETE FROM pets WHERE id IN (SELECT 1)", "INSERT INTO pets VALUES (1) ON CONFLICT (id) DO UPDATE SET a = 1",
 		"INSERT OR REPLACE INTO pets VALUES (1)", "INSERT INTO pets VALUES (1) ON DUPLICATE KEY UPDATE a = 1",
 		"MERGE INTO a USING b ON a.id = b.id WHEN MATCHED THEN UPDATE SET x = 1", "BEGIN; DELETE FROM pets WHERE id = 1; COMMIT")
 	judge(t, config, "block", "DROP TABLE pets", "TRUNCATE pets", "ALTER TABLE pets ADD a int", "GRANT ALL ON pets TO kim", "DELETE FROM pets",
-		"DELETE FROM pets WHERE 1 = 1", "UPDATE pets SET a = (SELECT 1 WHERE b)", "WITH d AS (DELETE FROM pets) SELECT 1 WHERE a",
+		"DELETE FROM pets WHERE 1 = 1", "DELETE FROM pets WHERE id = 1 OR 1 = 1", "DELETE FROM pets WHERE TRUE OR id = 1",
+		"UPDATE pets SET a = (SELECT 1 WHERE b)", "WITH d AS (DELETE FROM pets) SELECT 1 WHERE a",
 		"DELETE FROM pets SELECT 1 WHERE a = 1", "SELECT 1 INTO OUTFILE 'x'", "INSERT INTO pets VALUES (1); DROP TABLE pets",
 		"SELECT pg_sleep(9)", "BEGIN DROP TABLE pets END")
 }

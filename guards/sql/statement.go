@@ -144,14 +144,33 @@ func (s statement) verbAt(i int, seen *clauses) string {
 	return ""
 }
 
-// alwaysTrue knows only conditions that name no column, such as 1 = 1.
-func (s statement) alwaysTrue(i int) bool {
-	for ; i < len(s.tokens) && s.bare(i) != "returning"; i++ {
-		if t := s.tokens[i]; t.kind == quotedName || t.kind == word && !constants[t.text] {
-			return false
+// alwaysTrue knows only conditions that name no column, such as 1 = 1, and those that offer one with OR.
+func (s statement) alwaysTrue(start int) bool {
+	namesColumn := false
+	for i := start; i < len(s.tokens) && s.bare(i) != "returning"; i++ {
+		t := s.tokens[i]
+		namesColumn = namesColumn || t.kind == quotedName || t.kind == word && !constants[t.text]
+		if n := s.constantAt(i); n > 0 && (s.bare(i-1) == "or" && s.bare(i+n) != "and" || i == start && s.bare(i+n) == "or") {
+			return true
+		}
+		if namesColumn && s.bare(i) == "where" {
+			break // That one is another statement's, and reading on from each would take quadratic time.
 		}
 	}
-	return true
+	return !namesColumn
+}
+
+// constantAt returns the length of a TRUE, or of an equation between two literals, that is a whole condition. Otherwise it is 0.
+func (s statement) constantAt(i int) (n int) {
+	if s.bare(i) == "true" {
+		n = 1
+	} else if s.at(i).kind == literal && s.bare(i+1) == "=" && s.at(i+2).kind == literal {
+		n = 3
+	}
+	if next := s.at(i + n); next.kind == symbol && next.text != ")" {
+		return 0
+	}
+	return n
 }
 
 // isName reports whether a verb stands where only a column, a table or a function can.
