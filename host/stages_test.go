@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/hosttest"
 )
 
 const maskMoon = "regex;action='redact';config={deny=['moon','4242']}"
@@ -90,5 +91,13 @@ func TestMessagesKeepUnknownFieldsThroughJSON(t *testing.T) {
 	}
 	if got, err := json.Marshal(messages); string(got) != text {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestAMaskedNumberInACodeFenceLeavesValidJSON(t *testing.T) {
+	h := hosttest.Load(t, "[[output]]\nguard = 'pii'\naction = 'redact'", nil)
+	got, err := h.Output(t.Context(), "Call 13812345678, or:\n```json\n{\"phone\": 13812345678}\n```", host.RunContext{})
+	if want := "Call [PHONE], or:\n```json\n{\"phone\": \"[PHONE]\"}\n```"; err != nil || got != want {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

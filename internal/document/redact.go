@@ -94,7 +94,7 @@ func (t *Text) edits(spans []abi.Span, mask func(string) string) (map[*tree][]ed
 		copied := start
 		for i := first; i < len(spans) && spans[i].Start < end; i++ {
 			content.WriteString(t.String[copied:max(copied, spans[i].Start)])
-			n, _ := content.WriteString(mask(spans[i].Label))
+			n, _ := content.WriteString(fitted(mask(spans[i].Label), t.String[start:end], spans[i].Start-start, spans[i].End-start))
 			if size += n; size > maxRedactedBytes {
 				return nil, errRedactedSize
 			}
@@ -114,6 +114,28 @@ func (t *Text) edits(spans []abi.Span, mask func(string) string) (map[*tree][]ed
 		return nil, ErrUnmaskable
 	}
 	return edits, nil
+}
+
+// MaskText is Redact for the part of a plain text from one offset to another, which must hold the spans.
+func MaskText(text string, from, to int, spans []abi.Span, mask func(label string) string) string {
+	var out strings.Builder
+	for _, s := range merge(text, spans) {
+		out.WriteString(text[from:s.Start])
+		out.WriteString(fitted(mask(s.Label), text, s.Start, s.End))
+		from = s.End
+	}
+	return out.String() + text[from:to]
+}
+
+// fitted quotes a mask that replaces a member's number in JSON that lies within other text, as in a code fence.
+func fitted(mask, text string, start, end int) string {
+	if start < 0 || end >= len(text) || strings.Trim(text[start:end], "0123456789") != "" {
+		return mask
+	}
+	if !strings.HasSuffix(strings.TrimSuffix(text[:start], " "), `":`) || !strings.ContainsAny(text[end:end+1], ",}\r\n") && !strings.HasPrefix(text[end:], " }") {
+		return mask
+	}
+	return string(AppendQuote(nil, mask))
 }
 
 func (t *tree) depth() int {

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"strings"
-
-	"github.com/guardrail/guardrail/abi"
 )
 
 // Items yields an array's items, and nothing for any other value.
@@ -46,18 +43,6 @@ func (v Value) Replace(all []Replacement) []byte {
 		out, copied = append(append(out, t.raw[copied:n.start]...), r.New...), n.end
 	}
 	return append(out, t.raw[copied:t.nodes[v.index].end]...)
-}
-
-// MaskText is Redact for plain text.
-func MaskText(text string, spans []abi.Span, mask func(label string) string) string {
-	var out strings.Builder
-	copied := 0
-	for _, s := range merge(text, spans) {
-		out.WriteString(text[copied:s.Start])
-		out.WriteString(mask(s.Label))
-		copied = s.End
-	}
-	return out.String() + text[copied:]
 }
 
 // ToolResult is a result in a transcript, with the name and arguments of the call that it answers.

@@ -154,16 +154,22 @@ func (f *flow) clear(ctx context.Context, g *filter) []byte {
 	var settled []host.Span
 	for _, s := range run.Spans {
 		if s.Start < cut && run.Effect != host.EffectPass {
-			settled = append(settled, host.Span{Start: s.Start - g.cleared, End: min(s.End, cut) - g.cleared, Label: s.Label})
+			settled = append(settled, host.Span{Start: s.Start, End: min(s.End, cut), Label: s.Label})
 		}
 	}
 	if len(settled) > 0 && run.Effect != host.EffectRedact {
 		f.held, f.doomed = true, run.Effect == host.EffectBlock
 		return nil
 	}
-	text := string(g.text[g.cleared:cut])
+	// A mask depends on a few bytes to either side.
+	from = max(0, g.cleared-8)
+	for i := range settled {
+		settled[i].Start -= from
+		settled[i].End -= from
+	}
+	text := document.MaskText(string(g.text[from:min(len(g.text), cut+8)]), g.cleared-from, cut-from, settled, (&policy.Guard{Mask: g.Mask}).MaskFor)
 	g.cleared = cut
-	return []byte(document.MaskText(text, settled, (&policy.Guard{Mask: g.Mask}).MaskFor))
+	return []byte(text)
 }
 
 // try runs a guard over text[from:], and returns its spans as ranges of the whole text.

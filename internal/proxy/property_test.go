@@ -49,13 +49,14 @@ func comparer(t *testing.T, policy string) func(script) joined {
 
 // The second guard matches across the first one's mask, and the third's findings can grow far past its reach.
 var chained = words("output", "redact", "golden acorn") + words("output", "redact", "KEYWORD] oak", "mask = '<{label}>'") +
-	words("output", "redact", "la la") + words("output", "redact", "机密文件", "mask = ''") + words("output", "block", "Zebra") +
+	words("output", "redact", "la la") + words("output", "redact", "4711") +
+	words("output", "redact", "机密文件", "mask = ''") + words("output", "block", "Zebra") +
 	words("tool_call", "redact", "acorn")
 
 var vocabulary = []string{
 	"golden acorn", "golden acorn oak", "golden \n\u200b acorn", "ｇｏｌｄｅｎ acorn", "golden acorns", "xgolden acorn", "golden", "acorn", "oak",
 	"la la la la la la la la la la la la la la la la la la la la la", "la", "机密", "文件", "机密文件", "这是一份", "zebras", "😀", "e\u0301",
-	`{"a":"golden \u0061corn"}`, "[", "]", `\`, `"`, "\r\n", "data: x", strings.Repeat(" ", 60), "the quick brown fox jumps over the lazy dog",
+	`"n": 4711,`, `"n":4711 }`, "4711", `{"a":"golden \u0061corn"}`, "[", "]", `\`, `"`, "\r\n", "data: x", strings.Repeat(" ", 60), "the quick brown fox jumps over the lazy dog",
 }
 
 func TestAStreamSplitAtAnyPointEqualsTheUnstreamedResult(t *testing.T) {

@@ -36,7 +36,7 @@ type Upstream struct {
 func ParseURL(base string) (*url.URL, error) {
 	u, err := url.Parse(base)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		return nil, errors.New("the upstream must be a base URL without a password or a query, such as https://api.openai.com/v1")
+		return nil, errors.New("the upstream must be a base URL that begins with http:// or https:// and has no password or query, such as https://api.openai.com/v1")
 	}
 	if u.Path = strings.TrimRight(u.Path, "/"); u.Path == "" || strings.HasSuffix(u.Path, "/chat/completions") {
 		return nil, errors.New("the upstream must be the base URL that a client would be given, which usually ends in /v1")
