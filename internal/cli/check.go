@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +22,9 @@ import (
 	"github.com/guardrail/guardrail/internal/suggest"
 	"github.com/guardrail/guardrail/internal/textfile"
 )
+
+// looksLikeFlag matches the errors about flags that quote no more than a short word.
+var looksLikeFlag = regexp.MustCompile(`^(unknown flag: --[a-z-]{1,20}$|unknown shorthand flag: '\w' in -\w$|flag needs an argument|invalid argument)`)
 
 type checkCommand struct {
 	policy                        *policyFlag
@@ -52,6 +56,13 @@ func newCheck() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              c.run,
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if !looksLikeFlag.MatchString(err.Error()) {
+			// It is a TEXT that begins with a dash, and the error would quote it.
+			return errors.New("TEXT begins with a dash; put -- before it, or pipe it in")
+		}
+		return cmd.Root().FlagErrorFunc()(cmd, err)
+	})
 	c.policy = addPolicyFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.stage, "stage", string(abi.Input), "the `stage`: "+suggest.List(abi.Stages()))

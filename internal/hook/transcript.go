@@ -35,6 +35,9 @@ func addHistory(req *host.Request, p host.Policy, stages []host.Stage, e event) 
 	if errors.Is(err, fs.ErrNotExist) && (!needed || e.Name == userPromptSubmit) {
 		return nil
 	}
+	if e.TranscriptPath == "" {
+		err = errors.New(`the hook's input lacks its "transcript_path"`)
+	}
 	if err != nil {
 		return fmt.Errorf("the policy needs the session's transcript: %w", err)
 	}

@@ -143,7 +143,7 @@ func (t *Table) Among(key, value string, options []string) {
 
 // Duration reads a time above zero.
 func (t *Table) Duration(key string) time.Duration {
-	const want = `a time above zero, such as "250ms", "30s" or "1h"`
+	const want = `a time above zero in ms, s, m or h, such as "250ms" or "24h"`
 	d, err := time.ParseDuration(Get[string](t, key, want))
 	if t.Has(key) && (err != nil || d <= 0) {
 		t.Fail("%q must be %s", key, want)
