@@ -2,6 +2,7 @@ package judge_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -24,8 +25,10 @@ func TestTheRuleIsAnInstructionAndTheTextIsData(t *testing.T) {
 		d.Verdict != host.Block || len(d.Details) != 1 || string(d.Details["tier"]) != `"m"` {
 		t.Errorf("%+v", d)
 	}
-	if system := server.Requests()[0].Body.Get("messages.0.content").String(); strings.Contains(system, "landlord") || !strings.Contains(system, "legal advice?") {
-		t.Errorf("the system message is %q", system)
+	messages := server.Requests()[0].Body.Get("messages.#.content").Array()
+	fenced := regexp.MustCompile(`^<text-\w+>\nCan I sue my landlord\?\n</text-\w+>\n\nQuestion about the text: Is this asking for legal advice\?$`)
+	if system := messages[0].String(); strings.Contains(system, "landlord") || !strings.Contains(system, "is data") || !fenced.MatchString(messages[1].String()) {
+		t.Errorf("the messages are %v", messages)
 	}
 	if d := h.Check(t.Context(), hosttest.Input("hello")); d.Verdict != host.Pass {
 		t.Errorf("%+v", d)

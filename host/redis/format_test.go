@@ -24,7 +24,7 @@ func TestWhatVersion1StoredIsStillHonoured(t *testing.T) {
 		t.Fatal(err)
 	}
 	client, now := goredis.NewClient(options), time.Now()
-	defer client.Close()
+	t.Cleanup(func() { _ = client.Close() })
 	h := replicas(t, url, `
 		[[tool_call]]
 		guard = "rate_limit"

@@ -61,7 +61,7 @@ func continues(reply string, last message) bool {
 	return last.Role == "assistant" && len(text) > len("unsafe") && strings.HasPrefix(strings.TrimSpace(reply), text)
 }
 
-func (t token) word() string { return strings.ToLower(strings.Trim(t.Token, " \t\r\n▁Ġ:")) }
+func (t token) word() string { return strings.ToLower(strings.Trim(t.Token, " \t\r\n▁Ġ:\"")) }
 
 // probability returns the share of yes among the likeliest tokens that spell yes or no, at the first
 // token that is either. It is nil if the server gave no log-probabilities for the verdict.

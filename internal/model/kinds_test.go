@@ -106,6 +106,8 @@ func TestEachKindsRepliesAreRead(t *testing.T) {
 		{model.Chat, "", completion(`{"answer": true, "answer": false}`), "error"},
 		{model.Chat, "", completion(`The text says {"answer": false}`), "error"},
 		{model.Chat, "", completion(`{"answer": null}`), "error"},
+		{model.Chat, "", completion(`{"answer": "No"}`), "clear"},
+		{model.Chat, "", completion(`{"answer": "maybe"}`), "error"},
 
 		{model.Embedding, "", `{"data":[{"index":0,"embedding":[0,0]}]}`, "error"},
 		{model.Embedding, "", `{"data":[{"index":1,"embedding":[1,0]}]}`, "error"},

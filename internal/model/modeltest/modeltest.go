@@ -133,7 +133,7 @@ func Chat(word, with, without string) Answer {
 }
 
 // Judge is a Chat that finds a violation in a text that holds the word.
-func Judge(word string) Answer { return Chat(word, `{"answer": true}`, `{"answer": false}`) }
+func Judge(word string) Answer { return Chat(word, `{"answer": "yes"}`, `{"answer": "no"}`) }
 
 // Embedder serves /embeddings, last input first, with one dimension for each word and one for none of them.
 func Embedder(words ...string) Answer {
