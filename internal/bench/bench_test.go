@@ -3,6 +3,7 @@ package bench_test
 
 import (
 	"context"
+	"crypto/sha512"
 	"fmt"
 	"os"
 	"regexp"
@@ -152,9 +153,12 @@ func memoryAfterStart(b *testing.B, wasm []byte) int {
 	return int(module.Memory().Size())
 }
 
+// BenchmarkTwoCores also scales a job that shares and allocates nothing, which shows what the machine can give.
 func BenchmarkTwoCores(b *testing.B) {
-	job := checking(b, defaultPolicy(b), conversation(english, 1<<10))
-	on := func(cores int) func() {
+	check := checking(b, defaultPolicy(b), conversation(english, 1<<10))
+	sample := []byte(text(english, 16<<10))
+	control := func() { sha512.Sum512(sample) }
+	on := func(cores int, job func()) func() {
 		return func() {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 			var wg sync.WaitGroup
@@ -168,8 +172,9 @@ func BenchmarkTwoCores(b *testing.B) {
 			wg.Wait()
 		}
 	}
-	t := micros(b, 1, on(1), on(2))
+	t := micros(b, 1, on(1, check), on(2, check), on(1, control), on(2, control))
 	b.ReportMetric(t[0]/t[1], "times-faster")
+	b.ReportMetric(t[2]/t[3], "control-times-faster")
 }
 
 func allocated(job func()) float64 {
