@@ -5,15 +5,15 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"github.com/guardrail/guardrail/internal/testenv"
 )
 
 // BenchmarkCommand times whole processes of guardrail check on the embedded default policy.
 func BenchmarkCommand(b *testing.B) {
 	dir := b.TempDir()
 	binary := filepath.Join(dir, "guardrail")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/guardrail").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	testenv.Built(b, exec.Command("go", "build", "-o", binary, "../../cmd/guardrail"), binary)
 	var peakKiB [2]int64
 	job := func(i int, cache func() string) func() {
 		return func() {
@@ -26,7 +26,7 @@ func BenchmarkCommand(b *testing.B) {
 		}
 	}
 	warm := func() string { return filepath.Join(dir, "cache") }
-	job(1, warm)()
+	job(1, warm)() // The run that fills the cache is a cold one.
 	t := micros(b, 1, job(0, warm), job(1, b.TempDir))
 	for i, name := range []string{"warm", "cold"} {
 		b.ReportMetric(t[i]/1e3, "ms/"+name)

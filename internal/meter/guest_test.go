@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/tetratelabs/wazero"
+
+	"github.com/guardrail/guardrail/internal/testenv"
 )
 
 func goGuest(tb testing.TB) []byte {
@@ -16,14 +18,7 @@ func goGuest(tb testing.TB) []byte {
 	path := filepath.Join(tb.TempDir(), "guest.wasm")
 	build := exec.CommandContext(tb.Context(), "go", "build", "-buildmode=c-shared", "-buildvcs=false", "-o", path, "./testdata/guest")
 	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
-	if out, err := build.CombinedOutput(); err != nil {
-		tb.Fatalf("go build: %v\n%s", err, out)
-	}
-	wasm, err := os.ReadFile(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return wasm
+	return testenv.Built(tb, build, path)
 }
 
 func TestGoGuest(t *testing.T) {
