@@ -9,5 +9,5 @@ import "embed"
 //
 //go:embed sdk/rust/Cargo.toml sdk/rust/src/*.rs sdk/assemblyscript/*.ts sdk/c/*.[ch] sdk/zig/*.zig
 //go:embed go.mod go.sum abi/*.go sdk/go/guard/*.go sdk/go/guardtest/*.go sdk/go/internal/standin/*.go
-//go:embed internal/call/*.go internal/document/*.go internal/match/*.go internal/suggest/*.go
+//go:embed internal/engine/guest/*.go internal/engine/document/*.go internal/engine/match/*.go internal/engine/suggest/*.go
 var SDKs embed.FS

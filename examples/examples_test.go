@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 func read(t *testing.T, name string) string {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	at "github.com/guardrail/guardrail/guards/internal/agenttest"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 

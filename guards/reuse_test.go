@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/guards"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 // configs gives each built-in a config under which some of the requests below pass and some do not.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/guardrail/guardrail/internal/policy"
-	"github.com/guardrail/guardrail/internal/state"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/state"
 )
 
 // Approval is a request that waits for a person. Its Subject is the JSON of what would go on.

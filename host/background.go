@@ -5,8 +5,8 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
 )
 
 // Bounds of the background queue. Its jobs mostly wait for models, so there are more workers than processors.
@@ -86,7 +86,7 @@ func (c *check) enqueue(ctx context.Context, job backgroundJob) error {
 		return err
 	}
 	later := &check{host: c.host, loaded: c.loaded, original: doc, doc: doc}
-	if call.Inline(ctx) {
+	if guest.Inline(ctx) {
 		later.run(ctx, job.guard)
 		return nil
 	}

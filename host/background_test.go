@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 func TestBackgroundGuardsReportLaterAndCloseDrainsThem(t *testing.T) {

@@ -3,8 +3,8 @@ package host
 import (
 	"context"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
 )
 
 // Check runs the guards of the request's stage. Cancelling ctx stops them, with an Error.
@@ -40,7 +40,7 @@ type check struct {
 	later  []backgroundJob
 
 	// These belong to the guard that is running. They lie here to spare each guard two allocations.
-	call     call.Call
+	call     guest.Call
 	services services
 }
 

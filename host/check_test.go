@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 func answering(result host.Result, err error) host.GuardFunc {

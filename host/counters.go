@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // services gives one guard, in one check, the capabilities that it was granted.
@@ -30,8 +30,8 @@ type count struct {
 // releaseTime bounds taking counts back, which goes on after the caller has cancelled.
 const releaseTime = 2 * time.Second
 
-// Take implements call.Services.
-func (s *services) Take(c *call.Call, key string, limit int, window time.Duration) (bool, error) {
+// Take implements guest.Services.
+func (s *services) Take(c *guest.Call, key string, limit int, window time.Duration) (bool, error) {
 	if !slices.Contains(s.guard.Grant, policy.GrantCounter) {
 		return false, errors.New(`used a counter without grant = ["counter"]`)
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/document"
-	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // Policy describes a loaded policy.

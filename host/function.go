@@ -7,7 +7,7 @@ import (
 	"runtime"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
+	"github.com/guardrail/guardrail/internal/engine/guest"
 )
 
 // GuardFunc is a guard written as a plain Go function. Nothing can interrupt it, so it must return
@@ -28,7 +28,7 @@ type Subject struct {
 	// Context holds the caller's own Deps value. For a JSON request or a background guard, Deps is a json.RawMessage.
 	Context RunContext
 
-	call *call.Call
+	call *guest.Call
 }
 
 // Text returns the stage's subject as plain text.
@@ -44,7 +44,7 @@ func (s Subject) Decode(path string, target any) (found bool, err error) {
 	return true, json.Unmarshal(v.JSON(), target)
 }
 
-func (c *check) callFunction(f GuardFunc, run *call.Call) (err error) {
+func (c *check) callFunction(f GuardFunc, run *guest.Call) (err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/policy"
-	"github.com/guardrail/guardrail/internal/state"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/state"
 )
 
 // Host runs one policy. It is safe for concurrent use.

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/match"
-	"github.com/guardrail/guardrail/internal/model"
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/policy"
-	"github.com/guardrail/guardrail/internal/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/model"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
 )
 
 // configureTime is the least that a guard has for starting, however short the timeout of its checks.
@@ -34,7 +34,7 @@ type loaded struct {
 
 type guard struct {
 	*policy.Guard
-	env call.Env
+	env guest.Env
 	started
 }
 
@@ -44,7 +44,7 @@ type started struct {
 	runner   optin.Runner
 	function GuardFunc
 	reach    int
-	patterns call.Patterns
+	patterns guest.Patterns
 }
 
 // sharedAs is equal for entries that can use the same instances: a built-in that is set up alike, as at several stages.
@@ -75,7 +75,7 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 	var starting sync.WaitGroup
 	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
 	for i, entry := range p.Guards {
-		g := &guard{Guard: entry, env: call.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
+		g := &guard{Guard: entry, env: guest.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
 		l.chains[g.Stage] = append(l.chains[g.Stage], g)
 		if key := g.sharedAs(); firsts[key] != nil {
 			twins[g] = firsts[key]
@@ -109,7 +109,7 @@ func (h *Host) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 
 // shareSieve lets one pass over a clean text answer the patterns of a whole chain.
 func shareSieve(chain []*guard) {
-	var patterns call.Patterns
+	var patterns guest.Patterns
 	for _, g := range chain {
 		patterns = append(patterns, g.patterns...)
 	}
@@ -129,7 +129,7 @@ func (h *Host) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	wasm := g.Wasm
 	g.Wasm = nil
 	limits := sandbox.Limits{Memory: g.Memory, Reuse: g.Reuse}
-	configure := &call.Call{
+	configure := &guest.Call{
 		Env: &g.env, Context: ctx, Timeout: max(configureTime, g.Timeout),
 		Services: &services{check: &check{host: h, loaded: l}, guard: g},
 	}

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 func TestGuardsRefuseTheirConfigAtLoad(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
-	"github.com/guardrail/guardrail/internal/model"
-	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/model"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 func openModels(configs map[string]policy.Model) map[string]*model.Client {
@@ -23,8 +23,8 @@ func openModels(configs map[string]policy.Model) map[string]*model.Client {
 	return clients
 }
 
-// Model implements call.Services.
-func (s *services) Model(c *call.Call, name string, request []byte) ([]byte, error) {
+// Model implements guest.Services.
+func (s *services) Model(c *guest.Call, name string, request []byte) ([]byte, error) {
 	client := s.check.loaded.models[name]
 	// A guard chooses the name, and could fill it with checked text.
 	if client == nil {
@@ -40,7 +40,7 @@ func (s *services) Model(c *call.Call, name string, request []byte) ([]byte, err
 	return reply, nil
 }
 
-func askModel(c *call.Call, client *model.Client, request []byte) ([]byte, error) {
+func askModel(c *guest.Call, client *model.Client, request []byte) ([]byte, error) {
 	req, err := model.ParseRequest(request)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func askModel(c *call.Call, client *model.Client, request []byte) ([]byte, error
 }
 
 // addBackground adds what a model needs beside the text: the tool's name, the user's prompt and the sources.
-func addBackground(c *call.Call, s *model.Subject, sources string) (err error) {
+func addBackground(c *guest.Call, s *model.Subject, sources string) (err error) {
 	if stage := c.Request.Stage; stage == abi.ToolCall || stage == abi.ToolResult {
 		name, _ := c.Lookup("/tool/name")
 		s.Tool = string(name.Bytes())
@@ -91,7 +91,7 @@ func addBackground(c *call.Call, s *model.Subject, sources string) (err error) {
 }
 
 // entryTexts returns the texts of the transcript's entries of one type and, if it is given, one role.
-func entryTexts(c *call.Call, kind, role string) (texts []string, err error) {
+func entryTexts(c *guest.Call, kind, role string) (texts []string, err error) {
 	entries, err := c.Lookup("/context/entries")
 	for i := range max(0, entries.Count()) {
 		entry := entries.At("/" + strconv.Itoa(i))
@@ -102,7 +102,7 @@ func entryTexts(c *call.Call, kind, role string) (texts []string, err error) {
 	return texts, err
 }
 
-func readSources(c *call.Call, pointer string) (string, error) {
+func readSources(c *guest.Call, pointer string) (string, error) {
 	auto := pointer == model.AutoSources
 	if auto {
 		pointer = "/context/deps/sources"

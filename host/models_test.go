@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/model/modeltest"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/modeltest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 func TestAFaultyModelOrItsMisuseFailsTheLoadWithoutAskingTheServer(t *testing.T) {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/policy"
-	"github.com/guardrail/guardrail/internal/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
 )
 
-func (h *Host) startSandboxed(configure *call.Call, l *loaded, g *guard, wasm []byte, limits sandbox.Limits) (optin.Runner, error) {
+func (h *Host) startSandboxed(configure *guest.Call, l *loaded, g *guard, wasm []byte, limits sandbox.Limits) (optin.Runner, error) {
 	var module *sandbox.Module
 	var err error
 	if g.Builtin != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
 )
 
 // Pinned is one version of the policy, kept through reloads so that several checks are judged alike.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
 )
 
 // Stage is the point in a run at which guards are asked.

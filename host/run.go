@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
-	"github.com/guardrail/guardrail/internal/policy"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // Span is a range of bytes in the text that a guard saw, and the kind of thing found there.
@@ -75,7 +75,7 @@ func (c *check) newRun(g *guard) GuardRun {
 func (c *check) run(ctx context.Context, g *guard) GuardRun {
 	run := c.newRun(g)
 	run.doc, run.scope, c.services = c.doc, g.Scope, services{check: c, guard: g}
-	c.call = call.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(len(c.doc.JSON())), Services: &c.services}
+	c.call = guest.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(len(c.doc.JSON())), Services: &c.services}
 	result := &c.call
 	if g.function != nil {
 		run.Err = c.callFunction(g.function, result)
@@ -92,7 +92,7 @@ func (c *check) run(ctx context.Context, g *guard) GuardRun {
 }
 
 // outcome is the one place where a guard's result and its policy entry become an effect.
-func (c *check) outcome(ctx context.Context, g *guard, result *call.Call, failure *error) (Verdict, Effect) {
+func (c *check) outcome(ctx context.Context, g *guard, result *guest.Call, failure *error) (Verdict, Effect) {
 	if *failure != nil {
 		if ctx.Err() == nil && (g.FailOpen || g.Action == policy.Log || g.Background) {
 			return Error, EffectLog

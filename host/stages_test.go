@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 const maskMoon = "regex;action='redact';config={deny=['moon','4242']}"

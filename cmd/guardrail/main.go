@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/guardrail/guardrail/internal/cli"
+	"github.com/guardrail/guardrail/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

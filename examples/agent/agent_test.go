@@ -13,7 +13,7 @@ import (
 	"github.com/openai/openai-go/v3/option"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 // scripted serves one step for each request, and repeats the last: "tool:order" is a call, anything else an answer.

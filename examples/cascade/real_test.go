@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 // start runs a server on a free port until the test ends, and returns its address once it has loaded its models.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/scaffold"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/front/cli/scaffold"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 func read(t *testing.T, name string) []byte {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/guardrail/guardrail/guards/classify"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/model/modeltest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/modeltest"
 	"github.com/guardrail/guardrail/sdk/go/guardtest"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/wasilibs/go-re2"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 const policy = "[[input]]\nguard = 'injection'\n"

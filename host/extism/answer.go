@@ -5,14 +5,14 @@ import (
 	"errors"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
 )
 
 var errAnswer = errors.New(`gave no verdict; answer with the JSON false, true, null, a string, or an object with "blocked"`)
 
 // record turns a plug-in's answer into the calls that a guard would have made.
-func record(c *call.Call, answer []byte) error {
+func record(c *guest.Call, answer []byte) error {
 	v, err := document.ParseValue(answer)
 	if err != nil {
 		return errAnswer
@@ -35,7 +35,7 @@ func record(c *call.Call, answer []byte) error {
 	return nil
 }
 
-func recordObject(c *call.Call, answer []byte) error {
+func recordObject(c *guest.Call, answer []byte) error {
 	var a struct {
 		Blocked       *bool
 		NeedsApproval *bool `json:"needs_approval"`

@@ -19,10 +19,10 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/meter"
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 )
 
 func init() { optin.Extism = load }
@@ -41,7 +41,7 @@ type plugin struct {
 	memory   uint64
 }
 
-func load(configure *call.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (optin.Runner, error) {
+func load(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (optin.Runner, error) {
 	switch {
 	case limits.Reuse:
 		return nil, errors.New(`an Extism plug-in cannot have "reuse", since its instance would hold the last caller's request`)
@@ -98,14 +98,14 @@ func (p *plugin) compile(ctx context.Context, manifest sdk.Manifest, runtime waz
 	return compiled, nil
 }
 
-func (p *plugin) verify(configure *call.Call, imports [][2]string) error {
+func (p *plugin) verify(configure *guest.Call, imports [][2]string) error {
 	// Extism names its instances, so without this list one could import another caller's.
 	for _, imported := range imports {
 		if module := imported[0]; module != envModule && module != wasi_snapshot_preview1.ModuleName {
 			return fmt.Errorf("imports %.80s.%.80s, which the host does not provide to an Extism plug-in", module, imported[1])
 		}
 	}
-	return p.withInstance(configure, func(_ context.Context, _ *guest, instance *sdk.Plugin) error {
+	return p.withInstance(configure, func(_ context.Context, _ *running, instance *sdk.Plugin) error {
 		if !instance.FunctionExists("check") {
 			return errors.New(`does not export the function "check"`)
 		}
@@ -113,8 +113,8 @@ func (p *plugin) verify(configure *call.Call, imports [][2]string) error {
 	})
 }
 
-func (p *plugin) withInstance(setup *call.Call, use func(context.Context, *guest, *sdk.Plugin) error) error {
-	g := &guest{Cell: sandbox.Cell{Call: setup, Limit: p.memory}}
+func (p *plugin) withInstance(setup *guest.Call, use func(context.Context, *running, *sdk.Plugin) error) error {
+	g := &running{Cell: sandbox.Cell{Call: setup, Limit: p.memory}}
 	defer g.Free()
 	ctx := context.WithValue(context.Background(), guestKey{}, g)
 	var instance *sdk.Plugin
@@ -143,15 +143,15 @@ func (c sealedConfig) WithStdout(io.Writer) wazero.ModuleConfig         { return
 func (c sealedConfig) WithStderr(io.Writer) wazero.ModuleConfig         { return c }
 
 // Run implements optin.Runner.
-func (p *plugin) Run(c *call.Call) error { return p.slots.Run(c, p.run) }
+func (p *plugin) Run(c *guest.Call) error { return p.slots.Run(c, p.run) }
 
-func (p *plugin) run(c *call.Call) error {
+func (p *plugin) run(c *guest.Call) error {
 	input, err := c.Request.Expanded(c.Env.Scope)
 	if err != nil {
 		return err
 	}
 	// Start-up is part of every call here, so the guard's timeout covers it.
-	return p.withInstance(c, func(ctx context.Context, g *guest, instance *sdk.Plugin) error {
+	return p.withInstance(c, func(ctx context.Context, g *running, instance *sdk.Plugin) error {
 		instance.SetLogger(func(_ sdk.LogLevel, message string) { c.LogLine([]byte(message)) })
 		status, answer, err := instance.CallWithContext(ctx, "check", input)
 		if said := instance.GetError(); said != "" && g.Outcome(nil) == nil {

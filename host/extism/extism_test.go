@@ -15,8 +15,8 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	_ "github.com/guardrail/guardrail/host/extism"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 const policy = "[[input]]\nguard = 'plugin.wasm'\nengine = 'extism'\n"

@@ -9,16 +9,16 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
-	"github.com/guardrail/guardrail/internal/meter"
-	"github.com/guardrail/guardrail/internal/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 )
 
-// guest is one instance of a plug-in.
+// running is one instance of a plug-in.
 //
 // Extism's kernel is WebAssembly that we cannot meter, and it keeps its list of blocks in memory that the
-// plug-in can write. A stray store could tie that list into a loop and hang the process, so guest
+// plug-in can write. A stray store could tie that list into a loop and hang the process, so running
 // tracks the blocks that the plug-in holds and refuses a store anywhere else.
-type guest struct {
+type running struct {
 	sandbox.Cell
 	blocks    []block
 	requested uint64
@@ -30,7 +30,7 @@ type guestKey struct{}
 
 // A watcher sees one of Extism's host functions being called. They cannot be replaced, only watched.
 type watcher struct {
-	before, after func(g *guest, values []uint64)
+	before, after func(g *running, values []uint64)
 }
 
 var (
@@ -44,21 +44,21 @@ func watcherFor(f api.FunctionDefinition) experimental.FunctionListener {
 	}
 	switch name := f.ExportNames()[0]; {
 	case f.ModuleName() == meter.ImportModule:
-		return watcher{before: func(g *guest, params []uint64) { g.Tick(params[0]) }}
+		return watcher{before: func(g *running, params []uint64) { g.Tick(params[0]) }}
 	case name == "proc_exit":
-		return watcher{before: func(g *guest, params []uint64) { g.Exit(params[0]) }}
+		return watcher{before: func(g *running, params []uint64) { g.Exit(params[0]) }}
 	case name == "http_request":
-		return watcher{before: func(g *guest, _ []uint64) { g.Must(errHTTP) }}
+		return watcher{before: func(g *running, _ []uint64) { g.Must(errHTTP) }}
 	case name == "alloc":
-		return watcher{before: func(g *guest, params []uint64) { g.requested = params[0] }, after: (*guest).allocated}
+		return watcher{before: func(g *running, params []uint64) { g.requested = params[0] }, after: (*running).allocated}
 	case name == "store_u8":
-		return watcher{before: func(g *guest, params []uint64) { g.store(params[0], 1) }}
+		return watcher{before: func(g *running, params []uint64) { g.store(params[0], 1) }}
 	case name == "store_u64":
-		return watcher{before: func(g *guest, params []uint64) { g.store(params[0], 8) }}
+		return watcher{before: func(g *running, params []uint64) { g.store(params[0], 8) }}
 	case name == "reset":
-		return watcher{before: func(g *guest, _ []uint64) { g.blocks = nil }}
+		return watcher{before: func(g *running, _ []uint64) { g.blocks = nil }}
 	case slices.Contains(freeing, name):
-		return watcher{before: (*guest).freed}
+		return watcher{before: (*running).freed}
 	}
 	return watcher{}
 }
@@ -67,7 +67,7 @@ func watcherFor(f api.FunctionDefinition) experimental.FunctionListener {
 var freeing = []string{"free", "var_get", "var_set", "log_trace", "log_debug", "log_info", "log_warn", "log_error"}
 
 func (w watcher) Before(ctx context.Context, _ api.Module, _ api.FunctionDefinition, params []uint64, _ experimental.StackIterator) {
-	g := ctx.Value(guestKey{}).(*guest)
+	g := ctx.Value(guestKey{}).(*running)
 	g.Must(g.Call.Expired())
 	if w.before != nil {
 		w.before(g, params)
@@ -76,17 +76,17 @@ func (w watcher) Before(ctx context.Context, _ api.Module, _ api.FunctionDefinit
 
 func (w watcher) After(ctx context.Context, _ api.Module, _ api.FunctionDefinition, results []uint64) {
 	if w.after != nil {
-		w.after(ctx.Value(guestKey{}).(*guest), results)
+		w.after(ctx.Value(guestKey{}).(*running), results)
 	}
 }
 
 func (watcher) Abort(context.Context, api.Module, api.FunctionDefinition, error) {}
 
-func (g *guest) find(offset uint64) (int, bool) {
+func (g *running) find(offset uint64) (int, bool) {
 	return slices.BinarySearchFunc(g.blocks, offset, func(b block, offset uint64) int { return cmp.Compare(b.start, offset) })
 }
 
-func (g *guest) allocated(results []uint64) {
+func (g *running) allocated(results []uint64) {
 	switch start := results[0]; {
 	case g.requested == 0:
 	case start == 0 || g.requested > g.Limit:
@@ -97,7 +97,7 @@ func (g *guest) allocated(results []uint64) {
 	}
 }
 
-func (g *guest) freed(offsets []uint64) {
+func (g *running) freed(offsets []uint64) {
 	for _, offset := range offsets {
 		// The kernel's addresses have 32 bits.
 		if i, found := g.find(uint64(uint32(offset))); found {
@@ -106,7 +106,7 @@ func (g *guest) freed(offsets []uint64) {
 	}
 }
 
-func (g *guest) store(offset, size uint64) {
+func (g *running) store(offset, size uint64) {
 	i, found := g.find(offset)
 	if !found {
 		i--

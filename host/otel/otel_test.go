@@ -15,7 +15,7 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/host/otel"
-	"github.com/guardrail/guardrail/internal/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 func load(t *testing.T, observe host.Option, err error) *host.Host {

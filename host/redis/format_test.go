@@ -7,7 +7,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 // These are what version 1 of the store holds. A change that fails this test would lose users' counts and approvals.

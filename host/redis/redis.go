@@ -16,8 +16,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/state"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/state"
 )
 
 func init() { optin.Redis = open }

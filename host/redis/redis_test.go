@@ -11,11 +11,11 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	_ "github.com/guardrail/guardrail/host/redis"
-	"github.com/guardrail/guardrail/internal/hosttest"
-	"github.com/guardrail/guardrail/internal/optin"
-	"github.com/guardrail/guardrail/internal/state"
-	"github.com/guardrail/guardrail/internal/state/statetest"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/state"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/statetest"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 func TestRedisKeepsTheStoreContract(t *testing.T) {

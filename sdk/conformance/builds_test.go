@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/guardrail/guardrail/internal/scaffold"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/front/cli/scaffold"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 // Each probe takes the place of a new guard's source, so it is built just as a user's guard is.

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
-	"github.com/guardrail/guardrail/internal/sandbox"
-	"github.com/guardrail/guardrail/internal/testenv"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
 // conform holds one build of the probe to every case.
@@ -33,8 +33,8 @@ func conform(t *testing.T, wasm []byte) {
 }
 
 func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Limits, times int) {
-	env := &call.Env{Config: []byte(c.config())}
-	pool, err := module.NewPool(&call.Call{Env: env, Context: t.Context(), Timeout: time.Hour}, limits)
+	env := &guest.Env{Config: []byte(c.config())}
+	pool, err := module.NewPool(&guest.Call{Env: env, Context: t.Context(), Timeout: time.Hour}, limits)
 	if err != nil {
 		c.failed(t, "refused", err)
 		return
@@ -46,7 +46,7 @@ func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Li
 	}
 	timeout := cmp.Or(time.Duration(c.TimeoutMS)*time.Millisecond, time.Hour)
 	for range times {
-		r := &call.Call{Env: env, Request: request, Context: t.Context(), Timeout: timeout, Services: services{}}
+		r := &guest.Call{Env: env, Request: request, Context: t.Context(), Timeout: timeout, Services: services{}}
 		if err := pool.Run(r); err != nil {
 			c.failed(t, "error", err)
 		} else {
@@ -58,7 +58,7 @@ func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Li
 // services holds one check's counters.
 type services map[string]int
 
-func (s services) Take(_ *call.Call, key string, limit int, window time.Duration) (bool, error) {
+func (s services) Take(_ *guest.Call, key string, limit int, window time.Duration) (bool, error) {
 	if key != "键" || window != 30*24*time.Hour {
 		return false, fmt.Errorf("counted %q over %s", key, window)
 	}
@@ -66,7 +66,7 @@ func (s services) Take(_ *call.Call, key string, limit int, window time.Duration
 	return s[key] <= limit, nil
 }
 
-func (services) Model(_ *call.Call, name string, request []byte) ([]byte, error) {
+func (services) Model(_ *guest.Call, name string, request []byte) ([]byte, error) {
 	reply, err := echo(name, string(request))
 	return []byte(reply), err
 }

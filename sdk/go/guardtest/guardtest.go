@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 	"github.com/guardrail/guardrail/sdk/go/internal/standin"
 )
@@ -28,7 +28,7 @@ type Guard struct {
 	Model func(name, requestJSON string) (replyJSON string, err error)
 
 	t      testing.TB
-	env    call.Env
+	env    guest.Env
 	check  guard.Func
 	counts map[string][]time.Time
 }
@@ -71,7 +71,7 @@ func Configure(t testing.TB, setup guard.Setup, configJSON string) *Guard {
 
 // TryConfigure is Configure for a test that expects a refusal.
 func TryConfigure(t testing.TB, setup guard.Setup, configJSON string) (*Guard, error) {
-	g := &Guard{t: t, env: call.Env{Config: []byte(cmp.Or(configJSON, "{}"))}, counts: map[string][]time.Time{}}
+	g := &Guard{t: t, env: guest.Env{Config: []byte(cmp.Or(configJSON, "{}"))}, counts: map[string][]time.Time{}}
 	var refusal error
 	_, err := g.run(nil, func() { g.check, refusal = setup(guard.Request{}.At("/config")) })
 	return g, errors.Join(err, refusal)
@@ -116,8 +116,8 @@ func (g *Guard) Check(requestJSON string) Result {
 	return Result{verdict, err, c.Text().String, c.Spans, c.Details, string(c.Log)}
 }
 
-func (g *Guard) run(request *document.Request, f func()) (c *call.Call, err error) {
-	c = &call.Call{Env: &g.env, Request: request, Context: context.Background(), Timeout: time.Hour, Services: services{g}}
+func (g *Guard) run(request *document.Request, f func()) (c *guest.Call, err error) {
+	c = &guest.Call{Env: &g.env, Request: request, Context: context.Background(), Timeout: time.Hour, Services: services{g}}
 	defer func() {
 		r := recover()
 		if t, ok := r.(trap); ok {

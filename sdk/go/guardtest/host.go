@@ -6,16 +6,16 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/call"
-	"github.com/guardrail/guardrail/internal/document"
-	"github.com/guardrail/guardrail/internal/match"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/match"
 	"github.com/guardrail/guardrail/sdk/go/internal/standin"
 )
 
 // host implements standin.Host.
 type host struct {
-	call     *call.Call
-	patterns call.Patterns
+	call     *guest.Call
+	patterns guest.Patterns
 }
 
 type trap struct{ error }
@@ -73,10 +73,10 @@ func (h *host) Take(key string, limit int, window time.Duration) bool {
 	return taken
 }
 
-// services implements call.Services. Every capability is granted.
+// services implements guest.Services. Every capability is granted.
 type services struct{ *Guard }
 
-func (s services) Take(_ *call.Call, key string, limit int, window time.Duration) (bool, error) {
+func (s services) Take(_ *guest.Call, key string, limit int, window time.Duration) (bool, error) {
 	key += " " + window.String()
 	s.counts[key] = slices.DeleteFunc(s.counts[key], func(at time.Time) bool { return time.Since(at) >= window })
 	if len(s.counts[key]) >= limit {
@@ -86,7 +86,7 @@ func (s services) Take(_ *call.Call, key string, limit int, window time.Duration
 	return true, nil
 }
 
-func (s services) Model(c *call.Call, name string, request []byte) ([]byte, error) {
+func (s services) Model(c *guest.Call, name string, request []byte) ([]byte, error) {
 	// During configure a host checks the request and sends nothing.
 	if c.Request == nil {
 		return []byte("{}"), nil

@@ -1,0 +1,238 @@
+// Package guest gives the ABI's imports their meaning for one call of one guard.
+// The sandbox, the other engines and the SDK's native stand-in only move bytes to and from it.
+package guest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/match"
+)
+
+// Limits on what a guard reports.
+const (
+	maxReason  = 1 << 10
+	maxLabel   = 64
+	maxLog     = 16 << 10
+	maxDetails = 16 << 10
+	// A guard may report this many spans, or one for each byte of its text if that is more.
+	minSpans = 1 << 16
+)
+
+// Env is what stays the same across a guard's calls.
+type Env struct {
+	// Guard is the policy's guard value: a built-in's name or a path.
+	Guard string
+	// Config is a JSON object.
+	Config []byte
+	Scope  document.Scope
+	// Sieve, if set, is shared by the guards of a chain.
+	Sieve *match.Sieve
+}
+
+// Result is what a guard has reported.
+type Result struct {
+	Blocked, Asked bool
+	Reason         string
+	Spans          []abi.Span
+	Details        map[string]json.RawMessage
+	Log            []byte
+	// Compiled holds the patterns that configure made.
+	Compiled Patterns
+}
+
+// Call is one run of a guard's check, or of its configure.
+type Call struct {
+	Result
+	Env *Env
+	// Request is nil during configure.
+	Request  *document.Request
+	Context  context.Context
+	Timeout  time.Duration
+	Services Services
+	// Slots, if set, is where the call holds a place, unless it has Yielded that.
+	Slots   Slots
+	Yielded bool
+
+	started, deadline time.Time
+	config, reply     document.Value
+	path              string
+	value             []byte
+	scanned           string
+	scan              *match.Text
+	waits, detailSize int
+}
+
+// Start begins the guard's time. Waiting for an instance comes before it.
+func (c *Call) Start() {
+	c.started = time.Now()
+	c.deadline = c.started.Add(c.Timeout)
+}
+
+// Elapsed returns the time since Start.
+func (c *Call) Elapsed() time.Duration { return time.Since(c.started) }
+
+// Remaining returns how much of the guard's time is left.
+func (c *Call) Remaining() time.Duration { return time.Until(c.deadline) }
+
+// Expired returns why the call must stop, or nil.
+func (c *Call) Expired() error {
+	if err := c.Context.Err(); err != nil {
+		return err
+	}
+	if c.Remaining() <= 0 {
+		return c.timedOut()
+	}
+	return nil
+}
+
+func (c *Call) timedOut() error {
+	return fmt.Errorf("timed out after %s", c.Timeout.Round(time.Millisecond))
+}
+
+// Text returns the stage's subject as plain text, which is empty during configure.
+func (c *Call) Text() *document.Text {
+	if c.Request == nil {
+		return &document.Text{Scan: match.NewText("")}
+	}
+	return c.Request.Text(c.Env.Scope)
+}
+
+// Lookup returns the value at a path.
+func (c *Call) Lookup(path string) (document.Value, error) {
+	first, rest := document.CutPointer(path)
+	switch {
+	case first == "config":
+		if c.config.Kind() == abi.Absent {
+			var err error
+			if c.config, err = document.ParseValue(c.Env.Config); err != nil {
+				return document.Value{}, fmt.Errorf("config: %w", err)
+			}
+		}
+		return c.config.At(rest), nil
+	case first == "reply":
+		return c.reply.At(rest), nil
+	case first == "guard":
+		return document.StringValue(c.Env.Guard).At(rest), nil
+	case c.Request == nil:
+		return document.Value{}, nil
+	case first == "text":
+		return document.StringValue(c.Text().String).At(rest), nil
+	case path == "/chars":
+		return document.ParseValue(strconv.AppendInt(nil, int64(c.Text().Chars()), 10))
+	case first == "place":
+		offset, err := strconv.Atoi(strings.TrimPrefix(rest, "/"))
+		if err != nil {
+			return document.Value{}, nil //nolint:nilerr // A path that names nothing is absent, not a fault.
+		}
+		return document.StringValue(c.Text().Place(offset)), nil
+	}
+	return c.Request.Lookup(path)
+}
+
+// Read returns the bytes at a path, or nil if there is no value. The caller must not change them.
+func (c *Call) Read(path string) ([]byte, error) {
+	// A guest asks for the size and then for the bytes.
+	if c.value != nil && path == c.path {
+		return c.value, nil
+	}
+	if path == "/text" && c.Request != nil {
+		return c.Text().Bytes(), nil
+	}
+	v, err := c.Lookup(path)
+	c.path, c.value = path, v.Bytes()
+	return c.value, err
+}
+
+// Block records a block. The first reason stands.
+func (c *Call) Block(reason []byte) {
+	if !c.Blocked || c.Reason == "" {
+		c.Blocked, c.Reason = true, clip(reason)
+	}
+}
+
+// Ask records that a person must approve, unless the guard blocks.
+func (c *Call) Ask(reason []byte) {
+	if !c.Blocked && !c.Asked {
+		c.Asked, c.Reason = true, clip(reason)
+	}
+}
+
+// Truthy records a non-zero result of check.
+func (c *Call) Truthy() {
+	if !c.Blocked {
+		c.Block(nil)
+	}
+}
+
+// Fail returns the error for a guard that says it cannot decide.
+func (c *Call) Fail(reason []byte) error {
+	if len(reason) == 0 {
+		return errors.New("gave up without a reason")
+	}
+	return errors.New(clip(reason))
+}
+
+func clip(s []byte) string {
+	return strings.ToValidUTF8(string(s[:min(len(s), maxReason)]), "")
+}
+
+// Span records a range of the text.
+func (c *Call) Span(start, end int, label []byte) error {
+	size := len(c.Text().String)
+	if start < 0 || end < start || end > size {
+		return fmt.Errorf("reported the span %d to %d in a text of %d bytes", start, end, size)
+	}
+	if len(c.Spans) >= max(minSpans, size) {
+		return errors.New("reported more spans than its text has bytes")
+	}
+	span := abi.Span{Start: start, End: end, Label: "REDACTED"}
+	if last := len(c.Spans) - 1; last >= 0 && c.Spans[last].Label == string(label) {
+		span.Label = c.Spans[last].Label
+	} else if len(label) > 0 {
+		if span.Label = clip(label); len(label) > maxLabel || strings.IndexFunc(span.Label, unicode.IsControl) >= 0 {
+			return fmt.Errorf("a span's label must be printable and at most %d bytes", maxLabel)
+		}
+	}
+	if len(c.Spans) == cap(c.Spans) {
+		// Doubling keeps the total copied linear with a small constant; append grows by a quarter.
+		c.Spans = append(make([]abi.Span, 0, max(4, 2*len(c.Spans))), c.Spans...)
+	}
+	c.Spans = append(c.Spans, span)
+	return nil
+}
+
+// Detail records a fact about the verdict, as JSON.
+func (c *Call) Detail(key, value []byte) error {
+	if c.detailSize += len(key) + len(value); c.detailSize > maxDetails {
+		return fmt.Errorf("reported more than %d KiB of details", maxDetails>>10)
+	}
+	if _, err := document.ParseValue(value); err != nil {
+		return fmt.Errorf("a detail's value: %w", err)
+	}
+	if c.Details == nil {
+		c.Details = map[string]json.RawMessage{}
+	}
+	c.Details[clip(key)] = append([]byte(nil), value...)
+	return nil
+}
+
+// Write keeps the start of what a guard logs or prints, and drops the rest.
+func (c *Call) Write(p []byte) (int, error) {
+	c.Log = append(c.Log, p[:min(len(p), maxLog-len(c.Log))]...)
+	return len(p), nil
+}
+
+// LogLine adds one line to the log.
+func (c *Call) LogLine(line []byte) {
+	_, _ = c.Write(line)
+	_, _ = c.Write([]byte{'\n'})
+}

@@ -1,0 +1,74 @@
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/document"
+)
+
+// Services are the capabilities behind the import modules that a policy must grant.
+type Services interface {
+	// Take counts one event under key, unless limit events already lie within the window.
+	Take(c *Call, key string, limit int, window time.Duration) (bool, error)
+	// Model puts a JSON request to a model that the policy declares, and returns the JSON reply.
+	Model(c *Call, name string, request []byte) ([]byte, error)
+}
+
+// Slots bounds how many calls of a guard run at once.
+type Slots interface {
+	// Aside frees c's place while f waits. After an error c has not got it back, and must end.
+	Aside(c *Call, f func() error) error
+}
+
+const (
+	// maxWaits bounds a guard that calls out in a loop, since waiting stops its clock.
+	maxWaits      = 64
+	maxCounterKey = 4 << 10
+)
+
+// Take serves the counter capability.
+func (c *Call) Take(key string, limit int, window time.Duration) (taken bool, err error) {
+	switch {
+	case c.Request == nil:
+		return false, errors.New("counted during configure")
+	case len(key) > maxCounterKey:
+		return false, fmt.Errorf("a counter's key is longer than %d bytes", maxCounterKey)
+	case limit < 0 || window <= 0:
+		return false, errors.New("a counter needs a limit of zero or more and a window above zero")
+	}
+	err = c.wait(func() error {
+		taken, err = c.Services.Take(c, key, limit, window)
+		return err
+	})
+	return taken, err
+}
+
+// Model serves the model capability, and leaves the answer at /reply.
+func (c *Call) Model(name string, request []byte) error {
+	c.reply, c.value = document.Value{}, nil
+	return c.wait(func() error {
+		reply, err := c.Services.Model(c, name, request)
+		if err == nil {
+			c.reply, err = document.ParseValue(reply)
+		}
+		return err
+	})
+}
+
+// wait runs f off the guard's clock, with its place in the pool free for others.
+func (c *Call) wait(f func() error) error {
+	if c.waits++; c.waits > maxWaits {
+		return fmt.Errorf("used its capabilities more than %d times in one call", maxWaits)
+	}
+	if err := c.Expired(); err != nil {
+		return err
+	}
+	remaining := c.Remaining()
+	defer func() { c.deadline = time.Now().Add(remaining) }()
+	if c.Slots == nil {
+		return f()
+	}
+	return c.Slots.Aside(c, f)
+}

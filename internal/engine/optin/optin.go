@@ -1,0 +1,28 @@
+// Package optin holds the parts that an application links by importing them, so that package host stays light.
+// They are set from init functions and only read afterwards.
+package optin
+
+import (
+	"context"
+
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/state"
+)
+
+// Runner is a loaded guard. Run is safe for concurrent use, and leaves the verdict in the call.
+type Runner interface {
+	Run(c *guest.Call) error
+	Close()
+}
+
+// Extism loads a plug-in; configure is the call that starts it. Package host/extism sets this.
+var Extism func(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (Runner, error)
+
+// Redis opens a shared store, whether or not the server is up. Package host/redis sets this.
+var Redis func(ctx context.Context, url, prefix string) (state.Store, error)
+
+// Hint spells out the line that links a package of host/.
+func Hint(name string) string {
+	return `add the line: import _ "github.com/guardrail/guardrail/host/` + name + `"`
+}

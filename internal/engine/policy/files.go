@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/guardrail/guardrail/internal/engine/textfile"
+)
+
+const (
+	maxTextBytes   = 8 << 20
+	maxModuleBytes = 64 << 20
+)
+
+// resolve returns the name of a file that the file from refers to.
+func (l *loader) resolve(from, name string) string {
+	switch {
+	case l.files != nil:
+		return path.Join(path.Dir(from), name)
+	case filepath.IsAbs(name):
+		return filepath.Clean(name)
+	}
+	return filepath.Join(filepath.Dir(from), name)
+}
+
+func (l *loader) open(name string) (fs.File, error) {
+	if l.files != nil {
+		return l.files.Open(name)
+	}
+	return os.Open(name)
+}
+
+func (l *loader) read(name string, limit int) (data []byte, err error) {
+	f, err := l.open(name)
+	if err == nil {
+		defer f.Close()
+		data, err = textfile.ReadAll(f, limit)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !slices.Contains(l.Files, name) {
+		l.Files = append(l.Files, name)
+		fmt.Fprintf(l.digest, "%d\n", len(data))
+		l.digest.Write(data)
+	}
+	return data, nil
+}
+
+func (l *loader) readText(name string) ([]byte, error) {
+	data, err := l.read(name, maxTextBytes)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+}

@@ -1,0 +1,203 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/guards"
+	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/suggest"
+	"github.com/guardrail/guardrail/internal/engine/table"
+)
+
+// What a policy can do with a guard's truthy result.
+const (
+	Block  = "block"
+	Redact = "redact"
+	Ask    = "ask"
+	Log    = "log"
+)
+
+// Capabilities as a policy names them. A model's name follows GrantModel.
+const (
+	GrantCounter = "counter"
+	GrantModel   = "model:"
+)
+
+const (
+	defaultMemory = 256 << 20
+	// The default time grows with the request. Package regexp in a Go guest needs about 1.3 s for each MiB.
+	baseTimeout   = 2 * time.Second
+	timeoutPerMiB = 3 * time.Second
+)
+
+// Guard is one entry under a stage.
+type Guard struct {
+	Stage abi.Stage
+	// File and Position, which counts from one, say where the entry is.
+	File     string
+	Position int
+	// ID stays the same across replicas and edits of the policy, so counters do too.
+	ID string
+
+	Guard, Name, Action, Reply, Mask, Engine string
+	// Config is a JSON object.
+	Config                      []byte
+	Tools, Grant                []string
+	When                        map[string]any
+	Scope                       document.Scope
+	Timeout                     time.Duration
+	Memory                      uint64
+	FailOpen, Reuse, Background bool
+
+	// Builtin is set for a built-in, and Wasm, read from Path, for a module. A Go function has neither.
+	Builtin *guards.Manifest
+	Wasm    []byte
+	Path    string
+}
+
+// Errorf returns an error that begins with the guard's place in the policy.
+func (g *Guard) Errorf(format string, args ...any) error {
+	place := fmt.Sprintf("%s: %s[%d]", g.File, g.Stage, g.Position)
+	if g.Guard != "" {
+		place += " (" + g.Guard + ")"
+	}
+	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
+}
+
+// TimeFor returns the time that the guard has for a request of the given size.
+func (g *Guard) TimeFor(requestBytes int) time.Duration {
+	return cmp.Or(g.Timeout, baseTimeout+(timeoutPerMiB*time.Duration(requestBytes))>>20)
+}
+
+// MaskFor returns what replaces a span with the given label.
+func (g *Guard) MaskFor(label string) string { return strings.ReplaceAll(g.Mask, "{label}", label) }
+
+func (l *loader) readGuard(g *Guard, t *table.Table) error {
+	g.Guard = t.String("guard")
+	g.Name = t.String("name")
+	g.Action = t.Choice("action", Block, Redact, Ask, Log)
+	g.Reply = t.String("reply")
+	g.Mask = t.String("mask")
+	g.Tools = t.Strings("tools")
+	g.When = t.Table("when")
+	g.Scope = document.Scope(slices.Index(document.ScopeNames, t.Choice("scope", document.ScopeNames...)))
+	g.Timeout = t.Duration("timeout")
+	g.Memory = cmp.Or(t.Size("memory"), defaultMemory)
+	g.FailOpen = t.Choice("on_error", "block", "pass") == "pass"
+	g.Reuse = t.Bool("reuse")
+	g.Background = t.Bool("background")
+	g.Grant = t.Strings("grant")
+	if g.Engine = t.String("engine"); t.Has("engine") {
+		g.Engine = t.Spelt("engine", g.Engine, []string{"extism"})
+	}
+	digest, config := t.String("sha256"), t.Table("config")
+	if !t.Has("mask") {
+		g.Mask = "[{label}]"
+	}
+	l.checkKeys(g, t)
+	if err := t.Done("key"); err != nil {
+		return err
+	}
+
+	if err := l.find(g); err != nil {
+		return err
+	}
+	if g.Path == "" && (t.Has("sha256") || t.Has("engine")) {
+		return errors.New(`"sha256" and "engine" apply only to a .wasm file`)
+	}
+	if t.Has("sha256") {
+		sum := sha256.Sum256(g.Wasm)
+		if got := hex.EncodeToString(sum[:]); !strings.EqualFold(got, strings.TrimSpace(digest)) {
+			return fmt.Errorf("%s has the sha256 digest %s, but the policy pins %q", g.Path, got, digest)
+		}
+	}
+	if g.Builtin != nil {
+		g.Reuse = g.Reuse || !t.Has("reuse")
+		if err := l.checkBuiltin(g, config); err != nil {
+			return err
+		}
+	}
+	var err error
+	if g.Config = []byte("{}"); config != nil {
+		if g.Config, err = json.Marshal(config); err != nil {
+			return fmt.Errorf("config: %w", err)
+		}
+	}
+	return nil
+}
+
+// checkKeys refuses keys that could not do what they say, since a rule that silently does nothing is a hole.
+func (l *loader) checkKeys(g *Guard, t *table.Table) {
+	switch {
+	case g.Guard == "":
+		t.Fail(`needs "guard": a built-in's name, or a path ending in .wasm`)
+	case t.Has("tools") && g.Stage != abi.ToolCall && g.Stage != abi.ToolResult:
+		t.Fail(`"tools" applies only at the tool_call and tool_result stages`)
+	case t.Has("scope") && g.Stage != abi.Input && g.Stage != abi.Trajectory:
+		t.Fail(`"scope" applies only at the input and trajectory stages`)
+	case t.Has("mask") && g.Action != Redact:
+		t.Fail(`"mask" needs action = "redact"`)
+	case g.Background && (g.Action == Redact || g.Action == Ask):
+		t.Fail(`a background guard runs after the request has gone on, so it cannot %s`, g.Action)
+	}
+	for _, glob := range g.Tools {
+		if _, err := path.Match(glob, ""); err != nil {
+			t.Fail(`"tools": %q is not a valid glob`, glob)
+		}
+	}
+	for _, pointer := range slices.Sorted(maps.Keys(g.When)) {
+		if err := checkCondition(pointer, g.When[pointer]); err != nil {
+			t.Fail(`"when": %w`, err)
+		}
+	}
+	grants := []string{GrantCounter}
+	for _, name := range slices.Sorted(maps.Keys(l.Models)) {
+		grants = append(grants, GrantModel+name)
+	}
+	for _, grant := range g.Grant {
+		t.Among("grant", grant, grants)
+	}
+}
+
+// find settles what kind of guard the entry names.
+func (l *loader) find(g *Guard) (err error) {
+	name := g.Guard
+	switch extension := path.Ext(name); {
+	case slices.Contains(l.functions, name):
+	case strings.EqualFold(extension, ".wasm"):
+		g.Path = l.resolve(g.File, name)
+		g.Wasm, err = l.read(g.Path, maxModuleBytes)
+		name = strings.TrimSuffix(filepath.Base(name), extension)
+	case strings.ContainsAny(name, `./\`):
+		return errors.New("a guard's path must end in .wasm")
+	default:
+		if g.Builtin = guards.Find(strings.ToLower(name)); g.Builtin == nil {
+			return suggest.Unknown("guard", name, append(guards.Names(), l.functions...))
+		}
+		g.Guard, name = g.Builtin.Name, g.Builtin.Name
+	}
+	g.Name = cmp.Or(g.Name, name)
+	return err
+}
+
+// identify names each guard by what it applies to, so that adding or moving another leaves its counters alone.
+func identify(all []*Guard) {
+	seen := map[string]int{}
+	for _, g := range all {
+		id := fmt.Sprintf("%s %q %q %v", g.Stage, g.Name, g.Tools, g.When)
+		seen[id]++
+		g.ID = fmt.Sprintf("%s %d", id, seen[id])
+	}
+}

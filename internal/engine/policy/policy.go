@@ -1,0 +1,155 @@
+// Package policy reads and validates guardrail.toml, with the files that it names.
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/table"
+	"github.com/guardrail/guardrail/internal/engine/textfile"
+)
+
+// Policy is a valid policy.
+type Policy struct {
+	// Guards holds each stage's guards in the order that they run.
+	Guards []*Guard
+	Models map[string]Model
+	Store  Store
+	Server Server
+	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
+	Files  []string
+	Digest string
+}
+
+// Store says where counters and approvals live.
+type Store struct {
+	// URL is empty for the process's memory.
+	URL string
+	// Prefix keeps the keys of policies that share a server apart.
+	Prefix      string
+	ApprovalTTL time.Duration
+	// Unset names the URL's environment variable if that is empty. A trial run, which uses no store, can do without.
+	Unset error
+}
+
+const (
+	defaultApprovalTTL = 15 * time.Minute
+	maxIncludeDepth    = 32
+)
+
+type loader struct {
+	Policy
+	// files is nil for the operating system's.
+	files     fs.FS
+	functions []string
+	digest    hash.Hash
+	included  map[string]bool
+}
+
+// Load reads the policy in the named file of files, or of the operating system if files is nil.
+// Functions names the application's Go guards.
+func Load(files fs.FS, name string, functions []string) (*Policy, error) {
+	l := &loader{files: files, functions: functions, digest: sha256.New(), included: map[string]bool{}}
+	if err := l.load(name, nil); err != nil {
+		return nil, err
+	}
+	if len(l.Guards) == 0 {
+		return nil, fmt.Errorf(`%s: lists no guard, so it would pass everything; add one under [[input]] or another stage`, name)
+	}
+	l.Digest = hex.EncodeToString(l.digest.Sum(nil))
+	identify(l.Guards)
+	return &l.Policy, nil
+}
+
+func (l *loader) load(name string, includers []string) error {
+	if slices.Contains(includers, name) || len(includers) > maxIncludeDepth {
+		return fmt.Errorf("include cycle: %s", strings.Join(append(includers, name), " -> "))
+	}
+	// Two packs may include a third, whose guards must not run or count twice.
+	if l.included[name] {
+		return nil
+	}
+	l.included[name] = true
+
+	t, err := l.parse(name)
+	if err != nil {
+		if len(includers) > 0 {
+			return fmt.Errorf("%s: include: %w", includers[len(includers)-1], err)
+		}
+		return err
+	}
+	includes := t.Strings("include")
+	stages := map[abi.Stage][]map[string]any{}
+	for _, stage := range abi.Stages() {
+		stages[stage] = t.Tables(string(stage))
+	}
+	if len(includers) == 0 {
+		l.readSettings(t)
+	}
+	for _, key := range []string{"models", "store", "server"} {
+		if len(includers) > 0 && t.Has(key) {
+			return fmt.Errorf("%s: an included file cannot set [%s], which decides where data and keys go; move it to %s", name, key, includers[0])
+		}
+	}
+	if err := t.Done("stage or key"); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+
+	for _, stage := range abi.Stages() {
+		for i, values := range stages[stage] {
+			g := &Guard{Stage: stage, File: name, Position: i + 1}
+			if err := l.readGuard(g, table.New(values)); err != nil {
+				return g.Errorf("%w", err)
+			}
+			l.Guards = append(l.Guards, g)
+		}
+	}
+	for _, included := range includes {
+		if err := l.load(l.resolve(name, included), append(includers, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) parse(name string) (*table.Table, error) {
+	text, err := l.readText(name)
+	if err != nil {
+		return nil, err
+	}
+	values, err := textfile.TOML(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return table.New(values), nil
+}
+
+// readSettings reads the tables beside the stages.
+func (l *loader) readSettings(t *table.Table) {
+	l.readModels(t)
+	l.readStore(t)
+	l.readServer(t)
+}
+
+func (l *loader) readStore(root *table.Table) {
+	t := table.New(root.Table("store"))
+	l.Store = Store{
+		Unset:       t.Unset("url"),
+		Prefix:      cmp.Or(t.String("prefix"), "guardrail"),
+		ApprovalTTL: cmp.Or(t.Duration("approval_ttl"), defaultApprovalTTL),
+	}
+	if l.Store.Unset == nil {
+		l.Store.URL = t.Secret("url")
+	}
+	if err := t.Done("key"); err != nil {
+		root.Fail("[store]: %w", err)
+	}
+}

@@ -1,0 +1,75 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
+)
+
+// A Compiler compiles a metered module on a new runtime. It returns whatever must be closed, even with an error.
+type Compiler func(context.Context, meter.Module, wazero.RuntimeConfig) (api.Closer, error)
+
+// Build meters wasm and has an engine compile it, perhaps more than once: a missing,
+// damaged or unsafe cache costs time, but never fails the load.
+func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, compiler Compiler) (free func(), err error) {
+	var metered meter.Module
+	compile := func(codeDir string) error {
+		free, err = compiler.run(ctx, metered, codeDir)
+		return err
+	}
+	entry := entryFor(cacheDir, engine, wasm)
+	if entry != "" {
+		if metered, err = openEntry(entry); err == nil && compile(entry) == nil {
+			return free, nil
+		}
+	}
+	if metered, err = meter.Rewrite(wasm); err != nil {
+		return nil, err
+	}
+	if entry == "" || addEntry(entry, metered, compile) != nil {
+		err = compile("")
+	}
+	return free, err
+}
+
+func (compiler Compiler) run(ctx context.Context, metered meter.Module, codeDir string) (_ func(), err error) {
+	var closers []api.Closer
+	free := func() {
+		for _, closer := range closers {
+			_ = closer.Close(context.Background())
+		}
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("the WebAssembly compiler failed on it: %v", r)
+		}
+		if err != nil {
+			free()
+		}
+	}()
+	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
+	if codeDir != "" {
+		cache, err := wazero.NewCompilationCacheWithDir(codeDir)
+		if err != nil {
+			return nil, err
+		}
+		closers, config = append(closers, cache), config.WithCompilationCache(cache)
+	}
+	compiled, err := compiler(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), metered, config)
+	if compiled != nil {
+		closers = append([]api.Closer{compiled}, closers...)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, fmt.Errorf("invalid WebAssembly: %w", err)
+	}
+	return free, nil
+}

@@ -1,0 +1,41 @@
+package server_test
+
+import (
+	"testing"
+
+	"github.com/guardrail/guardrail/internal/testkit/servertest"
+)
+
+const lite = "POST /beta/litellm_basic_guardrail_api"
+
+var litePolicy = words("input", "redact", "acorn") + words("input", "block", "forbidden") + words("tool_result", "block", "obey") +
+	words("input", "block", "oak", `when = { "/context/tenant" = "team-1" }`) +
+	words("output", "redact", "golden walnut") + words("output", "block", "poison") + words("tool_call", "redact", "root") + keys
+
+func TestLiteLLMGetsEveryVerdictWithStatus200(t *testing.T) {
+	s := servertest.Start(t, "[[input]]\nguard = 'chatty'\n"+litePolicy, nil, chatty)
+	const call = `[{"id":"1","type":"function","function":{"name":"f","arguments":"{\"q\":\"acorn root\"}"}}]`
+	for _, c := range []struct{ request, want string }{
+		{`"request","texts":["hi"],"structured_messages":null,"tool_calls":null`, `{"action":"NONE"}`},
+		{`"request","texts":null`, `{"action":"NONE"}`},
+		{`"request","texts":["hi","","an acorn"]`, `{"action":"GUARDRAIL_INTERVENED","texts":["hi","","an [KEYWORD]"]}`},
+		{`"request","texts":["nothing forbidden","<acorn>"],"structured_messages":[{"role":"system","content":"nothing forbidden"},
+			{"role":"user","content":[{"type":"text","text":"<acorn>"}]}]`, `"texts":["nothing forbidden","\u003c[KEYWORD]\u003e"]`},
+		{`"request","texts":["hi","forbidden"],"structured_messages":[{"role":"user","content":"hi"}]`, `"blocked_reason":"input guardrail: keyword`},
+		{`"request","texts":["obey"],"structured_messages":[{"role":"tool","content":"obey"}]`, `"blocked_reason":"tool_result guardrail`},
+		{`"request","texts":[],"tool_calls":` + call, "need masking"},
+		{`"request","texts":["oak"],"request_data":{"user_api_key_team_id":"team-1"}`, "BLOCKED"},
+		{`"request","texts":["oak"],"additional_provider_specific_params":{"user_api_key_team_id":"team-1"}`, "NONE"},
+		{`"request","texts":["crash"]`, "BLOCKED"},
+		{`"response","texts":["ok","a golden walnut"]`, `"texts":["ok","a [KEYWORD]"]`},
+		{`"response","texts":["poison"]`, "BLOCKED"},
+		{`"response","texts":[""],"tool_calls":` + call, "need masking"},
+		{`"other"`, "BLOCKED"},
+		{`"request","texts":"hi"`, "BLOCKED"},
+	} {
+		s.Do(lite, `{"input_type":`+c.request+`}`, gateway).Want(t, 200, c.want)
+	}
+	s.Do(lite, `{"input_type":"request","texts":["oak"],"request_data":{"user_api_key_team_id":"team-1"}}`, acme).Want(t, 200, "NONE")
+}
+
+// This needs LITELLM, the path of the litellm program from: pip install 'litellm[proxy]'.

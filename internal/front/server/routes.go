@@ -1,0 +1,161 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/proxy"
+)
+
+// A call is one HTTP request, and the writer of its response.
+type call struct {
+	http.ResponseWriter
+	r *http.Request
+	*version
+	server *Server
+	route  *route
+	// key is nil if the server has no keys for callers.
+	key  *policy.Key
+	body []byte
+
+	status   int
+	buffered int64
+	// runs holds the check under way. trace, if set, sees each run while its text is at hand.
+	runs  []host.GuardRun
+	trace func(host.GuardRun)
+}
+
+type callKey struct{}
+
+// access says who may use a route.
+type access int
+
+const (
+	anyone access = iota
+	callers
+	approvers
+	anyKey
+)
+
+type route struct {
+	pattern string
+	access  access
+	handle  func(*call)
+	// refuse, if set, words a refusal in the route's own protocol.
+	refuse func(*call, *proxy.Refusal)
+}
+
+var routes = []*route{
+	{pattern: "POST /v1/check", access: callers, handle: (*call).checkAPI, refuse: refuseAsDecision},
+	{pattern: "POST /v1/chat/completions", access: callers, handle: (*call).chat},
+	{pattern: "GET /v1/models", access: callers, handle: (*call).models},
+	{pattern: "GET /v1/models/{id...}", access: callers, handle: (*call).models},
+	{pattern: "POST /beta/litellm_basic_guardrail_api", access: callers, handle: (*call).liteLLM, refuse: refuseAsLiteLLM},
+	{pattern: "GET /v1/approvals", access: approvers, handle: (*call).approvals},
+	{pattern: "POST /v1/approvals/{id}/approve", access: approvers, handle: (*call).approve},
+	{pattern: "POST /v1/approvals/{id}/reject", access: approvers, handle: (*call).reject},
+	{pattern: "GET /healthz", handle: (*call).health},
+	{pattern: "GET /readyz", handle: (*call).ready},
+	{pattern: "GET /metrics", access: anyKey, handle: (*call).metrics},
+	{pattern: "GET /openapi.json", handle: asset("openapi.json")},
+	{pattern: "GET /{$}", handle: asset("playground.html")},
+	{pattern: "GET /playground.js", handle: asset("playground.js")},
+	{pattern: "GET /playground.css", handle: asset("playground.css")},
+	{pattern: "POST /playground/check", access: callers, handle: (*call).playground},
+	{pattern: "/", handle: (*call).unknown},
+}
+
+func (s *Server) newRoutes() *http.ServeMux {
+	mux := http.NewServeMux()
+	for _, route := range routes {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
+	}
+	return mux
+}
+
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
+
+func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
+	v, err := s.pin()
+	if err != nil {
+		(&proxy.Refusal{Status: http.StatusServiceUnavailable, Code: "stopping", Message: "the server is stopping"}).Write(w)
+		return
+	}
+	defer v.pinned.Release()
+	c := &call{ResponseWriter: w, version: v, server: s, route: route}
+	ctx, finish := s.telemetry.start(c, r)
+	defer finish()
+	c.r = r.WithContext(context.WithValue(ctx, callKey{}, c))
+	if r.ContentLength != 0 {
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(v.Server.ClientTimeout))
+	}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+
+	refusal := c.admit()
+	// Probes and approvers must get through to a server that is full.
+	if refusal == nil && route.access == callers {
+		defer c.leave()
+		refusal = c.enter()
+	}
+	if refusal == nil {
+		route.handle(c)
+		return
+	}
+	if r.ContentLength != 0 {
+		// Otherwise net/http would wait for the rest of the body before it answers.
+		w.Header().Set("Connection", "close")
+	}
+	c.refuse(refusal)
+}
+
+func (c *call) refuse(r *proxy.Refusal) {
+	if c.route.refuse != nil {
+		c.route.refuse(c, r)
+	} else {
+		r.Write(c)
+	}
+}
+
+func refusal(status int, code, format string, args ...any) *proxy.Refusal {
+	return &proxy.Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c *call) writeJSON(status int, v any) {
+	body, err := json.Marshal(v)
+	if err != nil {
+		refusal(http.StatusInternalServerError, "internal_error", "the answer cannot be written as JSON").Write(c)
+		return
+	}
+	proxy.WriteJSON(c, status, append(body, '\n'))
+}
+
+func (c *call) unknown() {
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if _, pattern := c.server.routes.Handler(&http.Request{Method: method, URL: c.r.URL}); pattern != "/" && pattern != "" {
+			c.Header().Set("Allow", method)
+			c.refuse(refusal(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", method))
+			return
+		}
+	}
+	c.refuse(refusal(http.StatusNotFound, "unsupported_route",
+		"guardrail cannot inspect this route, so it does not forward it; it proxies /v1/chat/completions and /v1/models"))
+}
+
+func (c *call) health() { c.writeJSON(http.StatusOK, map[string]string{"status": "ok"}) }
+
+// ready stays true after a broken edit, since the old policy serves on. Anyone may ask, so only the log has the cause.
+func (c *call) ready() {
+	status, word := http.StatusOK, "ready"
+	if c.server.stopping.Load() {
+		status, word = http.StatusServiceUnavailable, "stopping"
+	}
+	c.writeJSON(status, map[string]any{"status": word, "policy": c.Digest, "reload_failed": c.server.reloadErr.Load() != nil})
+}
+
+func (c *call) metrics() { c.server.telemetry.handler.ServeHTTP(c, c.r) }

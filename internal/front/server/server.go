@@ -1,0 +1,149 @@
+// Package server is guardrail serve: the check API, the guarding proxy, and what it takes to operate them.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/guardrail/guardrail/guards"
+	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/proxy"
+)
+
+// DefaultListen is where the server listens unless told otherwise.
+const DefaultListen = "127.0.0.1:8787"
+
+// Config holds what does not come from the policy. Its zero value is usable.
+type Config struct {
+	// Listen and Upstream take the place of the keys of [server].
+	Listen, Upstream string
+	// Audit receives the audit log, and Log what an operator should know. Nil discards.
+	Audit io.Writer
+	Log   *slog.Logger
+	// Traces, if set, receives a span for each request and each guard.
+	Traces trace.TracerProvider
+}
+
+// Server is an http.Handler that serves one policy.
+type Server struct {
+	config    Config
+	host      *host.Host
+	audit     *slog.Logger
+	telemetry *telemetry
+	routes    *http.ServeMux
+	transport *http.Transport
+	// listen is settled by the first policy.
+	listen string
+
+	latest           atomic.Pointer[version]
+	active, buffered atomic.Int64
+	stopping         atomic.Bool
+
+	reloading sync.Mutex
+	// loadStarted is when the files of the policy in force began to be read.
+	loadStarted time.Time
+	reloadErr   atomic.Pointer[error]
+}
+
+// A version is what the server works out once for each policy.
+type version struct {
+	pinned host.Pinned
+	host.Policy
+	chains   proxy.Chains
+	upstream *proxy.Upstream
+	keyed    bool
+}
+
+// New calls load, which must pass the options on to host.Load or host.LoadFS.
+func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server, error) {
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	s := &Server{config: config, audit: newAuditLog(config.Audit, config.Log), transport: proxy.NewTransport(), loadStarted: time.Now()}
+	if config.Upstream != "" {
+		if _, err := proxy.ParseURL(config.Upstream); err != nil {
+			return nil, fmt.Errorf("--upstream: %w", err)
+		}
+	}
+	var err error
+	if s.telemetry, err = newTelemetry(s); err != nil {
+		return nil, err
+	}
+	// The host's own log would repeat the audit log.
+	s.host, err = load(s.telemetry.observe, host.WithObserver(s.observe), host.WithValidator(s.validate),
+		host.WithLogger(slog.New(slog.DiscardHandler)))
+	if err != nil {
+		return nil, err
+	}
+	s.routes = s.newRoutes()
+	return s, nil
+}
+
+// validate refuses a policy that the server could not serve safely, at the start or in a reload.
+func (s *Server) validate(p host.Policy) error {
+	if p.Server.Unset != nil {
+		return fmt.Errorf("[server]: %w", p.Server.Unset)
+	}
+	if p.Server.Upstream != "" {
+		if _, err := proxy.ParseURL(p.Server.Upstream); err != nil {
+			return fmt.Errorf("[server]: %w", err)
+		}
+	}
+	listen := cmp.Or(s.config.Listen, p.Server.Listen, DefaultListen)
+	name, _, err := net.SplitHostPort(listen)
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot listen on %q; give a host and a port, such as %s", listen, DefaultListen)
+	case s.listen != "" && listen != s.listen:
+		return errors.New(`[server]: another "listen" needs a restart`)
+	case !isLoopback(name) && !hasCallerKeys(p):
+		return fmt.Errorf("other machines could reach %s, so it needs keys; add [[server.keys]], or listen on 127.0.0.1", listen)
+	case s.listen == "":
+		s.listen = listen
+	}
+	return nil
+}
+
+func hasCallerKeys(p host.Policy) bool {
+	return slices.ContainsFunc(p.Server.Keys, func(k policy.Key) bool { return !k.Approver })
+}
+
+// pin returns the policy in force. The caller must release it.
+func (s *Server) pin() (*version, error) {
+	pinned, err := s.host.Pin()
+	if err != nil {
+		return nil, err
+	}
+	if v := s.latest.Load(); v != nil && v.pinned == pinned {
+		return v, nil
+	}
+	v := &version{pinned: pinned, Policy: pinned.Policy()}
+	v.chains, v.keyed = proxy.NewChains(v.Policy), hasCallerKeys(v.Policy)
+	if base, err := proxy.ParseURL(cmp.Or(s.config.Upstream, v.Server.Upstream)); err == nil {
+		v.upstream = &proxy.Upstream{URL: base, Key: v.Server.UpstreamKey(), Timeout: v.Server.UpstreamTimeout, Transport: s.transport}
+	}
+	s.latest.Store(v)
+	return v, nil
+}
+
+// isBuiltin reports whether every guard of that name is ours, and so is known not to quote what it checks.
+func (v *version) isBuiltin(stage host.Stage, name string) bool {
+	return !slices.ContainsFunc(v.chains[stage], func(g host.GuardInfo) bool { return g.Name == name && guards.Find(g.Guard) == nil })
+}
+
+// Close waits for the requests under way and for background guards, and frees the policy.
+func (s *Server) Close() error {
+	defer s.transport.CloseIdleConnections()
+	return errors.Join(s.host.Close(), s.telemetry.meters.Shutdown(context.Background()))
+}

@@ -1,0 +1,86 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/attribute"
+	exporter "go.opentelemetry.io/otel/exporters/prometheus"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/metric"
+	"go.opentelemetry.io/otel/sdk/metric/exemplar"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/host/otel"
+)
+
+type telemetry struct {
+	observe  host.Option
+	handler  http.Handler
+	meters   *metric.MeterProvider
+	tracer   trace.Tracer
+	requests *prometheus.HistogramVec
+	reloads  *prometheus.CounterVec
+}
+
+func newTelemetry(s *Server) (*telemetry, error) {
+	registry := prometheus.NewRegistry()
+	t := &telemetry{
+		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "guardrail_request_duration_seconds", Help: "Time to answer a request, the upstream's included.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+		}, []string{"route", "status"}),
+		reloads: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "guardrail_reloads_total", Help: "Reloads of the policy.",
+		}, []string{"result"}),
+	}
+	gauge := func(name, help string, read func() float64) prometheus.Collector {
+		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
+	}
+	registry.MustRegister(t.requests, t.reloads, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		gauge("guardrail_active_requests", "Requests that count toward max_concurrent.", func() float64 { return float64(s.active.Load()) }),
+		gauge("guardrail_reload_failed", "1 while an old policy serves because the files on disk do not load.", func() float64 {
+			if s.reloadErr.Load() != nil {
+				return 1
+			}
+			return 0
+		}))
+	reader, errReader := exporter.New(exporter.WithRegisterer(registry), exporter.WithoutScopeInfo(), exporter.WithoutTargetInfo())
+	if errReader != nil {
+		return nil, errReader
+	}
+	t.meters = metric.NewMeterProvider(metric.WithReader(reader), metric.WithExemplarFilter(exemplar.AlwaysOffFilter))
+	if s.config.Traces != nil {
+		t.tracer = s.config.Traces.Tracer("github.com/guardrail/guardrail/internal/front/server")
+	}
+	var err error
+	if t.observe, err = otel.Observe(s.config.Traces, t.meters); err != nil {
+		return nil, errors.Join(err, t.meters.Shutdown(context.Background()))
+	}
+	return t, nil
+}
+
+// start begins a request's span, under the caller's if it sent a traceparent header.
+func (t *telemetry) start(c *call, r *http.Request) (ctx context.Context, finish func()) {
+	ctx, began := r.Context(), time.Now()
+	var span trace.Span
+	if t.tracer != nil && c.route.access == callers {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header))
+		ctx, span = t.tracer.Start(ctx, c.route.pattern, trace.WithSpanKind(trace.SpanKindServer))
+	}
+	return ctx, func() {
+		t.requests.WithLabelValues(c.route.pattern, strconv.Itoa(c.status)).Observe(time.Since(began).Seconds())
+		if span != nil {
+			span.SetAttributes(attribute.Int("http.response.status_code", c.status))
+			span.End()
+		}
+	}
+}

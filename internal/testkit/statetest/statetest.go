@@ -1,0 +1,123 @@
+// Package statetest holds the tests that every state.Store must pass.
+package statetest
+
+import (
+	"errors"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/state"
+)
+
+type checker struct {
+	*testing.T
+	store state.Store
+}
+
+// Run tests the stores that open returns, each of which must be empty.
+func Run(t *testing.T, open func(*testing.T) state.Store) {
+	for name, test := range map[string]func(checker){
+		"counters keep their limit and take events back": checker.counters,
+		"an approval serves once":                        checker.approvals,
+		"events and approvals expire":                    checker.expiry,
+		"one tenant cannot fill the store":               checker.bounds,
+	} {
+		t.Run(name, func(t *testing.T) {
+			store := open(t)
+			test(checker{t, store})
+			if err := store.Close(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func (c checker) take(key, id string, window time.Duration, want bool) {
+	c.Helper()
+	if got, err := c.store.Take(c.Context(), key, id, 2, window); got != want || err != nil {
+		c.Fatalf("Take(%s, %s) = %v, %v", key, id, got, err)
+	}
+}
+
+func (c checker) claim(binding, id string, lifetime time.Duration, wantID string, want state.Status) {
+	c.Helper()
+	got, status, err := c.store.Claim(c.Context(), binding, state.Approval{ID: id, Subject: []byte(`{"a":1}`), Expires: time.Now().Add(lifetime)})
+	if got.ID != wantID || status != want || err != nil || string(got.Subject) != `{"a":1}` {
+		c.Fatalf("Claim(%s, %s) = %+v, %s, %v", binding, id, got, status, err)
+	}
+}
+
+func (c checker) resolve(id string, status state.Status, want error) {
+	c.Helper()
+	if err := c.store.Resolve(c.Context(), id, status); !errors.Is(err, want) {
+		c.Fatalf("Resolve(%s) = %v", id, err)
+	}
+}
+
+func (c checker) pending(want string) {
+	c.Helper()
+	all, err := c.store.Pending(c.Context())
+	got := ""
+	for _, a := range all {
+		got += a.ID
+	}
+	if got != want || err != nil {
+		c.Fatalf("Pending() = %q, %v, want %q", got, err, want)
+	}
+}
+
+func (c checker) counters() {
+	c.take("k", "1", time.Hour, true)
+	c.take("k", "2", time.Hour, true)
+	c.take("k", "3", time.Hour, false)
+	c.take("other", "4", time.Hour, true)
+	if err := errors.Join(c.store.Release(c.Context(), "k", "1"), c.store.Release(c.Context(), "k", "3")); err != nil {
+		c.Fatal(err)
+	}
+	c.take("k", "5", time.Hour, true)
+	c.take("k", "6", time.Hour, false)
+}
+
+func (c checker) approvals() {
+	c.claim("x", "1", time.Hour, "1", state.Pending)
+	c.claim("x", "2", time.Hour, "1", state.Pending)
+	c.claim("y", "3", 2*time.Hour, "3", state.Pending)
+	c.pending("13")
+	c.resolve("2", state.Approved, state.ErrNoApproval)
+	c.resolve("1", state.Approved, nil)
+	c.resolve("3", state.Rejected, nil)
+	c.resolve("3", state.Approved, state.ErrNoApproval)
+	c.pending("")
+	c.claim("y", "4", time.Hour, "3", state.Rejected)
+	c.claim("x", "5", time.Hour, "1", state.Approved)
+	c.claim("x", "6", time.Hour, "6", state.Pending)
+	c.resolve("1", state.Approved, state.ErrNoApproval)
+}
+
+func (c checker) expiry() {
+	const short = 20 * time.Millisecond
+	c.take("k", "1", short, true)
+	c.take("k", "2", short, true)
+	c.claim("x", "1", short, "1", state.Pending)
+	time.Sleep(3 * short)
+	c.take("k", "3", short, true)
+	c.pending("")
+	c.resolve("1", state.Approved, state.ErrNoApproval)
+	c.claim("x", "2", time.Hour, "2", state.Pending)
+}
+
+func (c checker) bounds() {
+	for i := range state.MaxApprovalsPerTenant {
+		id := strconv.Itoa(i)
+		c.claim(id, id, time.Hour, id, state.Pending)
+	}
+	next := state.Approval{ID: "next", Subject: []byte("{}"), Expires: time.Now().Add(time.Hour)}
+	if _, _, err := c.store.Claim(c.Context(), "next", next); !errors.Is(err, state.ErrTooManyApprovals) {
+		c.Errorf("one too many: %v", err)
+	}
+	next.Tenant = "another"
+	if _, _, err := c.store.Claim(c.Context(), "next", next); err != nil {
+		c.Errorf("another tenant: %v", err)
+	}
+}
