@@ -38,8 +38,10 @@ type Manifest struct {
 	Stages []abi.Stage `json:"stages,omitempty"`
 	Grant  []string    `json:"grant,omitempty"`
 	// History is true for a guard that judges a request by the transcript or the usage before it.
-	History bool  `json:"history,omitempty"`
-	Keys    []Key `json:"config" toml:"key"`
+	History bool `json:"history,omitempty"`
+	// Usage is true for one that reads the run's count of tokens.
+	Usage bool  `json:"-"`
+	Keys  []Key `json:"config" toml:"key"`
 }
 
 // Key describes a config key. The host checks a config against these before the guard sees it.

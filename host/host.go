@@ -10,36 +10,18 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"log/slog"
-	"strings"
-	"sync"
 
-	"github.com/guardrail/guardrail/internal/engine/optin"
-	"github.com/guardrail/guardrail/internal/engine/policy"
-	"github.com/guardrail/guardrail/internal/engine/state"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 
 // Host runs one policy. It is safe for concurrent use.
-type Host struct {
-	options
-	files      fs.FS
-	name       string
-	store      state.Store
-	background backgroundQueue
+type Host chain.Policies
 
-	// changing lets one Reload or Close run at a time.
-	changing sync.Mutex
-	retiring sync.WaitGroup
-
-	mu      sync.RWMutex
-	current *loaded
-	closed  bool
-}
+func (h *Host) engine() *chain.Policies { return (*chain.Policies)(h) }
 
 // ErrClosed is the cause of every error from a closed Host.
-var ErrClosed = errors.New("the host is closed")
+var ErrClosed = chain.ErrClosed
 
 // Load reads a policy file, and compiles and configures its guards.
 // The first load of a Go guard takes about a second; WithCacheDir avoids that on later runs.
@@ -56,86 +38,30 @@ func LoadFS(ctx context.Context, files fs.FS, path string, opts ...Option) (*Hos
 }
 
 func open(ctx context.Context, files fs.FS, name string, opts []Option) (*Host, error) {
-	h := &Host{files: files, name: name, options: options{logger: slog.Default()}}
+	var options chain.Options
 	for _, opt := range opts {
-		opt(&h.options)
+		opt(&options)
 	}
-	p, err := h.readPolicy()
-	if err != nil {
-		return nil, err
-	}
-	if h.store, err = openStore(ctx, p.Store); err != nil {
-		return nil, fmt.Errorf("%s: [store]: %w", name, err)
-	}
-	if h.current, err = h.load(ctx, p); err != nil {
-		_ = h.store.Close()
-		return nil, err
-	}
-	return h, nil
-}
-
-func openStore(ctx context.Context, s policy.Store) (state.Store, error) {
-	switch scheme, _, _ := strings.Cut(strings.ToLower(s.URL), "://"); {
-	case s.URL == "":
-		return &state.Memory{}, nil
-	case scheme != "redis" && scheme != "rediss" && scheme != "unix":
-		return nil, errors.New(`"url" must begin with redis://, rediss:// or unix://`)
-	case optin.Redis == nil:
-		return nil, errors.New("this program does not link the Redis store; " + optin.Hint("redis"))
-	}
-	return optin.Redis(ctx, s.URL, s.Prefix)
-}
-
-// acquire returns the policy in force. The caller must call its users.Done.
-func (h *Host) acquire() (*loaded, error) {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	if h.closed || h.current == nil {
-		return nil, ErrClosed
-	}
-	h.current.users.Add(1)
-	return h.current, nil
+	policies, err := chain.Load(ctx, files, name, options)
+	return (*Host)(policies), err
 }
 
 // Reload reads the policy's files again and switches to them atomically. Checks under way finish
 // on the old policy, and counters and approvals carry over. After an error the old policy stays.
-func (h *Host) Reload(ctx context.Context) error {
-	h.changing.Lock()
-	defer h.changing.Unlock()
-	if h.closed {
-		return ErrClosed
-	}
-	p, err := h.readPolicy()
-	if err != nil {
-		return err
-	}
-	old := h.current
-	if p.Store.URL != old.policy.Store.URL || p.Store.Prefix != old.policy.Store.Prefix {
-		return fmt.Errorf("%s: [store]: another store would lose the counters and approvals, so it needs a restart", h.name)
-	}
-	next, err := h.load(ctx, p)
-	if err != nil {
-		return err
-	}
-	h.mu.Lock()
-	h.current = next
-	h.mu.Unlock()
-	h.retiring.Go(old.close)
-	return nil
-}
+func (h *Host) Reload(ctx context.Context) error { return h.engine().Reload(ctx) }
 
 // Close waits for the checks under way and for background guards, and then frees the guards.
-func (h *Host) Close() error {
-	h.changing.Lock()
-	defer h.changing.Unlock()
-	h.mu.Lock()
-	wasClosed := h.closed
-	h.closed = true
-	h.mu.Unlock()
-	if wasClosed {
-		return nil
-	}
-	h.current.close()
-	h.retiring.Wait()
-	return h.store.Close()
-}
+func (h *Host) Close() error { return h.engine().Close() }
+
+// Policy describes the policy in force.
+func (h *Host) Policy() Policy { return h.engine().Policy() }
+
+// Approvals lists the pending approvals, oldest first.
+func (h *Host) Approvals(ctx context.Context) ([]Approval, error) { return h.engine().Approvals(ctx) }
+
+// Approve lets the same request, from the same tenant, pass once before the approval expires.
+// It must still meet every other guard.
+func (h *Host) Approve(ctx context.Context, id string) error { return h.engine().Approve(ctx, id) }
+
+// Reject blocks the same request, from the same tenant, until the approval expires.
+func (h *Host) Reject(ctx context.Context, id string) error { return h.engine().Reject(ctx, id) }

@@ -1,12 +1,13 @@
 package host
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // Stage is the point in a run at which guards are asked.
@@ -43,120 +44,68 @@ type Tool struct {
 	Result    any `json:"result,omitempty"`
 }
 
-// RunContext describes the run that a request belongs to.
-type RunContext struct {
-	RunID     string `json:"run_id,omitempty"`
-	SessionID string `json:"session_id,omitempty"`
-	Tenant    string `json:"tenant,omitempty"`
-	Turn      int    `json:"turn,omitempty"`
-	Usage     Usage  `json:"usage,omitzero"`
-	// Deps is the caller's own data. It is encoded only if a Wasm guard or a when key reads it.
-	Deps any `json:"deps,omitempty"`
-	// Messages is the transcript so far, for guards that look back from an output or a tool call.
-	// A request's own Messages take its place.
-	Messages any `json:"-"`
-}
-
-// Usage is what a run has spent so far.
-type Usage struct {
-	InputTokens      int64   `json:"input_tokens,omitempty"`
-	OutputTokens     int64   `json:"output_tokens,omitempty"`
-	CacheReadTokens  int64   `json:"cache_read_tokens,omitempty"`
-	CacheWriteTokens int64   `json:"cache_write_tokens,omitempty"`
-	Cost             float64 `json:"cost,omitempty"`
-}
-
-// An encoder writes JSON and keeps the first fault.
-type encoder struct {
-	document.Draft
-	err error
-}
-
-func (e *encoder) member(name string, v any) {
-	if last := e.JSON[len(e.JSON)-1]; last != '{' {
-		e.JSON = append(e.JSON, ',')
-	}
-	e.JSON = append(document.AppendQuote(e.JSON, name), ':')
-	if err := e.value(v); err != nil && e.err == nil {
-		e.err = fmt.Errorf("%q cannot be written as JSON: %w", name, err)
-	}
-}
-
-// value has short cuts for the common types, since encoding/json would cost more than most guards.
-func (e *encoder) value(v any) error {
-	switch v := v.(type) {
-	case string:
-		e.Quote(v)
-	case []byte:
-		return e.value(string(v))
-	case json.RawMessage:
-		if _, err := document.ParseValue(v); err != nil {
-			return err
-		}
-		e.JSON = append(e.JSON, v...)
-	case []Message:
-		e.messages(v)
-	default:
-		out := bytes.NewBuffer(e.JSON)
-		enc := json.NewEncoder(out)
-		enc.SetEscapeHTML(false)
-		if err := enc.Encode(v); err != nil {
-			return err
-		}
-		e.JSON = bytes.TrimSuffix(out.Bytes(), []byte("\n"))
-	}
-	return nil
-}
-
-func encode(v any) ([]byte, error) {
-	var e encoder
-	if err := e.value(v); err != nil {
+func (r *Request) view() (*view.Request, error) {
+	run, err := contextView(&r.Context)
+	if err != nil {
 		return nil, err
 	}
-	return e.JSON, e.err
-}
-
-func (r *Request) parse() (*document.Request, error) {
-	var e encoder
-	e.JSON = append(make([]byte, 0, 64), '{')
-	e.member("stage", string(r.Stage))
-	if r.Messages != nil {
-		e.member("messages", r.Messages)
-	} else if r.Context.Messages != nil && r.Stage != StageInput && r.Stage != StageTrajectory {
-		e.member("messages", r.Context.Messages)
+	out := &view.Request{Stage: r.Stage, Context: run}
+	messages := r.Messages
+	if messages == nil && r.Stage != StageInput && r.Stage != StageTrajectory {
+		messages = r.Context.Messages
+	}
+	if out.History, err = history(messages); err != nil {
+		return nil, err
 	}
 	if r.Output != nil {
-		e.member("output", r.Output)
+		output, err := indexed("output", r.Output)
+		if err != nil {
+			return nil, err
+		}
+		out.Output = []jsondoc.Value{output}
 	}
 	if r.Tool != nil {
-		e.tool(r.Tool, r.Stage)
+		if out.Tool, err = r.Tool.view(r.Stage); err != nil {
+			return nil, err
+		}
 	}
-	run := r.Context
-	if run.Deps, run.Messages = nil, nil; run != (RunContext{}) {
-		e.member("context", run)
-	}
-	if e.err != nil {
-		return nil, e.err
-	}
-	e.JSON = append(e.JSON, '}')
-	doc, err := e.Parse()
-	if deps := r.Context.Deps; err == nil && deps != nil {
-		doc.EncodeDeps = func() ([]byte, error) { return encode(deps) }
-	}
-	return doc, err
+	return out, out.Validate()
 }
 
-func (e *encoder) tool(t *Tool, stage Stage) {
-	e.JSON = append(e.JSON, `,"tool":{`...)
-	if t.ID != "" {
-		e.member("id", t.ID)
+func history(messages any) (*transcript.Transcript, error) {
+	list, err := indexed("messages", messages)
+	if err != nil || !list.IsSet() {
+		return nil, err
 	}
-	e.member("name", t.Name)
-	if t.Arguments != nil {
-		e.member("arguments", t.Arguments)
+	return format.Messages(list)
+}
+
+func (t *Tool) view(stage Stage) (*view.Tool, error) {
+	arguments, err := indexed("arguments", t.Arguments)
+	out := &view.Tool{ID: t.ID, Name: t.Name, Arguments: arguments}
+	if err != nil || stage != StageToolResult {
+		return out, err
 	}
-	if stage == StageToolResult {
-		e.member("result", t.Result)
+	result := t.Result
+	if result == nil {
+		result = json.RawMessage(jsondoc.Null)
 	}
-	e.JSON = append(e.JSON, '}')
+	out.Result, err = indexed("result", result)
+	return out, err
+}
+
+func contextView(run *RunContext) (*view.Context, error) {
+	u := run.Usage
+	out := &view.Context{
+		RunID: run.RunID, SessionID: run.SessionID, Tenant: run.Tenant, Turn: run.Turn, Live: run,
+		StatesUsage: u != Usage{},
+		Usage: view.Usage{
+			InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, TotalTokens: u.InputTokens + u.OutputTokens,
+			CacheReadTokens: u.CacheReadTokens, CacheWriteTokens: u.CacheWriteTokens, Cost: u.Cost,
+		},
+	}
+	if run.Deps != nil {
+		out.EncodeDeps = func() (jsondoc.Value, error) { return indexed("deps", run.Deps) }
+	}
+	return out, out.Validate()
 }

@@ -93,7 +93,7 @@ func carried[T any](d Decision, masked json.RawMessage, original T) (none T, err
 		err = decode(masked, fresh.Interface())
 	}
 	if err != nil {
-		return none, &GuardError{Stage: d.stage, Err: errMaskDoesNotFit}
+		return none, &GuardError{Stage: d.Stage, Err: errMaskDoesNotFit}
 	}
 	return fresh.Elem().Interface().(T), nil
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/guards/internal/argument"
-	"github.com/guardrail/guardrail/guards/internal/glob"
 	"github.com/guardrail/guardrail/guards/internal/jsonview"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 

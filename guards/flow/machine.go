@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrail/guardrail/guards/internal/glob"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -85,7 +85,7 @@ func (m *machine) named(names ...string) (set states, err error) {
 }
 
 func readSelector(v guard.Value) (selector, error) {
-	tools, toolsErr := glob.Compile("tools", v.Get("tools").Strings())
+	tools, toolsErr := glob.Names("tools", v.Get("tools").Strings())
 	if toolsErr == nil && len(tools) == 0 {
 		toolsErr = errors.New(`"tools" is empty; write ["*"] for every tool`)
 	}

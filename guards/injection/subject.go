@@ -1,10 +1,6 @@
 package injection
 
 import (
-	"sort"
-	"strconv"
-	"strings"
-
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -32,8 +28,8 @@ type subject struct {
 	author      author
 	hasMessages bool
 
-	lastPlace  string
-	lastAuthor author
+	// origin is the last that was asked for.
+	origin guard.Origin
 }
 
 // load fetches the text and the stage, which a request without a cue never needs.
@@ -53,10 +49,15 @@ func (s *subject) load() {
 	}
 }
 
-func (s *subject) place(offset int) string { return s.req.Place(guard.Match{Start: offset}) }
+func (s *subject) originAt(offset int) guard.Origin {
+	if offset < s.origin.Range.Start || offset >= s.origin.Range.End {
+		s.origin = s.req.Origin(offset)
+	}
+	return s.origin
+}
 
 func (s *subject) startsMessage(offset int) bool {
-	return offset == 0 || s.hasMessages && s.place(offset-1) != s.place(offset)
+	return offset == 0 || s.hasMessages && s.originAt(offset).Range.Start == offset
 }
 
 // messageEnd returns where the message that holds m's first byte ends, or m.End if that is sooner.
@@ -64,47 +65,26 @@ func (s *subject) messageEnd(m guard.Match) int {
 	if !s.hasMessages {
 		return m.End
 	}
-	place := s.place(m.Start)
-	if s.place(m.End-1) == place {
-		return m.End
-	}
-	return m.Start + sort.Search(m.End-m.Start, func(i int) bool { return s.place(m.Start+i) != place })
+	return min(m.End, s.originAt(m.Start).Range.End)
 }
 
 func (s *subject) authorAt(offset int) author {
 	if s.author != unknown && (s.author != user || !s.hasMessages) {
 		return s.author
 	}
-	if place := s.place(offset); place != s.lastPlace {
-		n, _ := strconv.Atoi(strings.TrimPrefix(place, "message "))
-		messages := s.req.At("/messages")
-		if s.lastPlace, s.lastAuthor = place, s.author; s.author == unknown {
-			s.lastAuthor = authorOf(messages.Index(n - 1))
-		}
-		if s.lastAuthor == assistant && n < messages.Len() {
-			s.lastAuthor = answerer
-		}
-		if s.lastAuthor == user && (n > 1 && !isSystem(messages.Index(n-2)) || s.req.At("/context/turn").Int() > 1) {
-			s.lastAuthor = replier
+	origin := s.originAt(offset)
+	if s.author == unknown {
+		switch {
+		case origin.Author == guard.ByTool:
+			return document
+		case origin.Author == guard.ByAssistant && origin.Last:
+			return assistant
+		case origin.Author == guard.ByAssistant:
+			return answerer
 		}
 	}
-	return s.lastAuthor
-}
-
-func isSystem(message guard.Value) bool {
-	role := strings.ToLower(message.At("/role").String())
-	return role == "system" || role == "developer"
-}
-
-func authorOf(message guard.Value) author {
-	switch role := strings.ToLower(message.At("/role").String()); {
-	case role == "assistant":
-		return assistant
-	case role == "tool" || role == "function":
-		return document
-	case message.At("/content/0/type").String() == "tool_result": // Anthropic's results must open their message
-		return document
-	default:
-		return user
+	if !origin.First || s.req.At("/context/turn").Int() > 1 {
+		return replier
 	}
+	return user
 }

@@ -42,6 +42,9 @@ func Setup(config guard.Value) (guard.Func, error) {
 	collectNames(document, names)
 	takesText := namesStrings(schema, 0)
 	return func(req guard.Request) guard.Verdict {
+		if req.Aside() {
+			return guard.Pass
+		}
 		subject, place := subjectOf(req)
 		value, err := read(subject, takesText)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 func Setup(config guard.Value) (guard.Func, error) {
 	limit := config.Get("max_chars").Int()
 	return func(req guard.Request) guard.Verdict {
-		if n := req.Chars(); n > limit {
+		if n := req.Chars(); n > limit && !req.Aside() {
 			return guard.Block(strconv.Itoa(n) + " characters, over the limit of " + strconv.Itoa(limit))
 		}
 		return guard.Pass

@@ -4,6 +4,7 @@ package regex
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -13,12 +14,16 @@ func Setup(config guard.Value) (guard.Func, error) {
 	if config.Len() == 0 {
 		return nil, errors.New(`config needs "deny" or "require"`)
 	}
-	deny, require := compile(config.Get("deny")), compile(config.Get("require"))
+	deny, denyErr := compile(config, "deny")
+	require, requireErr := compile(config, "require")
+	if err := errors.Join(denyErr, requireErr); err != nil {
+		return nil, err
+	}
 	// A reason gives a pattern's number, since a literal pattern would quote the text.
 	return func(req guard.Request) guard.Verdict {
 		// These come first and mark nothing, so that masking a denied match cannot excuse them.
 		for i, pattern := range require {
-			if !pattern.Match(req) {
+			if !req.Aside() && !pattern.Match(req) {
 				return guard.Block("no match for require pattern " + strconv.Itoa(i+1))
 			}
 		}
@@ -32,10 +37,15 @@ func Setup(config guard.Value) (guard.Func, error) {
 	}, nil
 }
 
-func compile(list guard.Value) []guard.Pattern {
+func compile(config guard.Value, key string) ([]guard.Pattern, error) {
 	var patterns []guard.Pattern
-	for _, expression := range list.Strings() {
+	for i, expression := range config.Get(key).Strings() {
+		// In TOML's double quotes \b is a backspace, and the pattern would never match.
+		if strings.Contains(expression, "\b") {
+			return nil, errors.New(strconv.Quote(key) + ": pattern " + strconv.Itoa(i+1) +
+				` holds a backspace; for a word boundary write the pattern in single quotes, as in '\bword\b'`)
+		}
 		patterns = append(patterns, guard.Regex(expression))
 	}
-	return patterns
+	return patterns, nil
 }

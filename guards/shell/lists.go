@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrail/guardrail/guards/internal/glob"
 	"github.com/guardrail/guardrail/guards/internal/set"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/guardrail/guardrail/guards/internal/glob"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -15,9 +15,9 @@ func Setup(config guard.Value) (guard.Func, error) {
 	if config.Len() == 0 {
 		return nil, errors.New(`config needs "allow", "deny" or "ask"`)
 	}
-	allow, allowErr := glob.Compile("allow", config.Get("allow").Strings())
-	deny, denyErr := glob.Compile("deny", config.Get("deny").Strings())
-	ask, askErr := glob.Compile("ask", config.Get("ask").Strings())
+	allow, allowErr := glob.Names("allow", config.Get("allow").Strings())
+	deny, denyErr := glob.Names("deny", config.Get("deny").Strings())
+	ask, askErr := glob.Names("ask", config.Get("ask").Strings())
 	if err := errors.Join(allowErr, denyErr, askErr); err != nil {
 		return nil, err
 	}

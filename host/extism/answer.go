@@ -5,15 +5,15 @@ import (
 	"errors"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 var errAnswer = errors.New(`gave no verdict; answer with the JSON false, true, null, a string, or an object with "blocked"`)
 
 // record turns a plug-in's answer into the calls that a guard would have made.
 func record(c *guest.Call, answer []byte) error {
-	v, err := document.ParseValue(answer)
+	v, err := jsondoc.Parse(answer)
 	if err != nil {
 		return errAnswer
 	}

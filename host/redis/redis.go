@@ -32,15 +32,22 @@ var (
 	claimSource string
 	//go:embed resolve.lua
 	resolveSource string
+	//go:embed wait.lua
+	waitSource string
+	//go:embed add.lua
+	addSource string
 
 	take    = redis.NewScript(takeSource)
 	claim   = redis.NewScript(claimSource)
 	resolve = redis.NewScript(resolveSource)
+	wait    = redis.NewScript(waitSource)
+	add     = redis.NewScript(addSource)
 )
 
 // store implements state.Store. Under its prefix, v1 is the version of this layout:
 //
 //	counter:KEY       sorted set  event id, by the server's time in microseconds
+//	totals:KEY        hash        a run's tokens, under 1 to 4 in the order of state.Totals
 //	approval:BINDING  hash        id, status, json; expires with the approval
 //	approval-id:ID    string      the approval's binding
 //	pending           sorted set  the bindings that wait, by expiry in milliseconds
@@ -80,6 +87,25 @@ func (s *store) Release(ctx context.Context, key, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	return unavailable(s.client.ZRem(ctx, s.prefix+"counter:"+key, id).Err())
+}
+
+func (s *store) Wait(ctx context.Context, key string, limit int, window time.Duration) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	milliseconds, err := wait.Run(ctx, s.client, []string{s.prefix + "counter:" + key}, limit, window.Milliseconds()).Int64()
+	return time.Duration(milliseconds) * time.Millisecond, unavailable(err)
+}
+
+func (s *store) Add(ctx context.Context, key string, amounts state.Totals, lifetime time.Duration) (totals state.Totals, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	arguments := []any{lifetime.Milliseconds()}
+	for _, n := range amounts {
+		arguments = append(arguments, n)
+	}
+	reply, err := add.Run(ctx, s.client, []string{s.prefix + "totals:" + key}, arguments...).Int64Slice()
+	copy(totals[:], reply)
+	return totals, unavailable(err)
 }
 
 func (s *store) Claim(ctx context.Context, binding string, candidate state.Approval) (found state.Approval, _ state.Status, _ error) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/engine/document"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/view"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
@@ -40,7 +40,7 @@ func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Li
 		return
 	}
 	defer pool.Close()
-	request, err := document.Parse([]byte(c.request()))
+	request, err := view.Parse([]byte(c.request()))
 	if err != nil {
 		t.Fatalf("the probe loaded, and the case has no valid request: %v", err)
 	}

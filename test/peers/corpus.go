@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/front/eval/dataset"
 )
 
@@ -26,17 +26,22 @@ func readCorpus(name string) (c corpus, err error) {
 		if row.Err != nil {
 			return c, fmt.Errorf("%s: %w", row.Place, row.Err)
 		}
-		var contents []gjson.Result
-		for request := range row.Requests {
-			contents = append(contents, gjson.GetBytes(request, "messages.#.content").Array()...)
+		var contents []jsondoc.Value
+		for request, err := range row.Requests {
+			if err != nil || request.History == nil {
+				break
+			}
+			for _, e := range request.History.Entries {
+				contents = append(contents, e.Text...)
+			}
 		}
 		switch {
-		case len(contents) != 1 || contents[0].Type != gjson.String:
+		case len(contents) != 1 || contents[0].Kind() != abi.String:
 			return c, fmt.Errorf(`%s: the peers take plain input; give the row a "text" and no other stage`, row.Place)
-		case contents[0].Str == "":
+		case contents[0].Str() == "":
 			c.empty++
 		default:
-			c.texts, c.labels = append(c.texts, contents[0].Str), append(c.labels, row.Label)
+			c.texts, c.labels = append(c.texts, contents[0].Str()), append(c.labels, row.Label)
 		}
 	}
 	if len(c.texts) == 0 {

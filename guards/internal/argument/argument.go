@@ -49,8 +49,13 @@ func member(object jsonview.Value, name string) (found jsonview.Value, ambiguous
 }
 
 // Text returns a string argument of the call being checked, or why it cannot be judged.
+// A custom tool takes free text, which is then its one argument.
 func Text(req guard.Request, name string, maxBytes int) (string, error) {
-	value, ambiguous := Find(jsonview.Of(req.At("/tool/arguments")), name)
+	arguments := req.At("/tool/arguments")
+	value, ambiguous := Find(jsonview.Of(arguments), name)
+	if arguments.Kind() == guard.String && !isBrokenObject(arguments.String()) {
+		value = jsonview.Value(guard.Quote(arguments.String()))
+	}
 	text, fault := value.Text(), ""
 	switch {
 	case ambiguous:
@@ -67,4 +72,10 @@ func Text(req guard.Request, name string, maxBytes int) (string, error) {
 		return text, nil
 	}
 	return "", errors.New("argument " + strconv.Quote(name) + " " + fault)
+}
+
+// isBrokenObject reports whether text was meant as JSON. A tool may mend that, and find an argument in it that no guard saw.
+func isBrokenObject(text string) bool {
+	rest, opens := strings.CutPrefix(strings.TrimLeft(text, "[\"` \t\r\n"), "{")
+	return opens && strings.Contains(rest, ":")
 }

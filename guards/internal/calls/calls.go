@@ -53,36 +53,31 @@ func Unknown(needer string) guard.Verdict {
 func Read(req guard.Request) History {
 	var h History
 	callAt := map[int]int{}
-	position, modelMessage, resultMessage, modelSpokeLast := -1, -1, -1, false
+	position, resultMessage := -1, -1
 	for e := range req.Entries() {
 		position++
-		kind, message := e.Type(), e.Message()
-		switch kind {
+		switch kind := e.Type(); kind {
 		case guard.EntryToolResult:
-			resultMessage = message
+			resultMessage = e.Message()
 			if at, ok := e.Call(); ok {
 				h.Calls[callAt[at]].Result = &e
 			} else {
 				h.Strays = append(h.Strays, Aside{e, len(h.Calls)})
 			}
 		case guard.EntryInput:
-			if message != resultMessage && e.Role() == "user" {
+			if e.Message() != resultMessage && e.Author() == guard.ByUser {
 				h.Inputs = append(h.Inputs, Aside{e, len(h.Calls)})
 				h.Open = len(h.Calls)
 			}
 		default:
-			// In OpenAI's Responses format one turn is several items, which have no role.
-			if message != modelMessage && (!modelSpokeLast || e.Role() != "") {
-				h.Turns++
-				h.Open = len(h.Calls)
+			if turn := e.Turn(); turn != h.Turns {
+				h.Turns, h.Open = turn, len(h.Calls)
 			}
-			modelMessage = message
 			if kind == guard.EntryToolCall {
 				callAt[position] = len(h.Calls)
 				h.Calls = append(h.Calls, Call{Entry: e, Turn: h.Turns})
 			}
 		}
-		modelSpokeLast = kind != guard.EntryToolResult && kind != guard.EntryInput
 	}
 	return h
 }

@@ -13,8 +13,9 @@ import (
 	"unicode"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // Limits on what a guard reports.
@@ -33,7 +34,7 @@ type Env struct {
 	Guard string
 	// Config is a JSON object.
 	Config []byte
-	Scope  document.Scope
+	Scope  view.Scope
 	// Sieve, if set, is shared by the guards of a chain.
 	Sieve *match.Sieve
 }
@@ -54,7 +55,7 @@ type Call struct {
 	Result
 	Env *Env
 	// Request is nil during configure.
-	Request  *document.Request
+	Request  *view.Request
 	Context  context.Context
 	Timeout  time.Duration
 	Services Services
@@ -63,7 +64,7 @@ type Call struct {
 	Yielded bool
 
 	started, deadline time.Time
-	config, reply     document.Value
+	config, reply     jsondoc.Value
 	path              string
 	value             []byte
 	scanned           string
@@ -99,43 +100,55 @@ func (c *Call) timedOut() error {
 }
 
 // Text returns the stage's subject as plain text, which is empty during configure.
-func (c *Call) Text() *document.Text {
+func (c *Call) Text() *view.Text {
 	if c.Request == nil {
-		return &document.Text{Scan: match.NewText("")}
+		return &view.Text{Scan: match.NewText("")}
 	}
 	return c.Request.Text(c.Env.Scope)
 }
 
 // Lookup returns the value at a path.
-func (c *Call) Lookup(path string) (document.Value, error) {
-	first, rest := document.CutPointer(path)
+func (c *Call) Lookup(path string) (jsondoc.Value, error) {
+	first, rest := jsondoc.CutPointer(path)
 	switch {
 	case first == "config":
 		if c.config.Kind() == abi.Absent {
 			var err error
-			if c.config, err = document.ParseValue(c.Env.Config); err != nil {
-				return document.Value{}, fmt.Errorf("config: %w", err)
+			if c.config, err = jsondoc.Parse(c.Env.Config); err != nil {
+				return jsondoc.Value{}, fmt.Errorf("config: %w", err)
 			}
 		}
 		return c.config.At(rest), nil
 	case first == "reply":
 		return c.reply.At(rest), nil
 	case first == "guard":
-		return document.StringValue(c.Env.Guard).At(rest), nil
+		return jsondoc.String(c.Env.Guard).At(rest), nil
+	case first == "keys" && !strings.HasPrefix(rest, "/keys"):
+		object, err := c.Lookup(rest)
+		return object.Keys(), err
 	case c.Request == nil:
-		return document.Value{}, nil
+		return jsondoc.Value{}, nil
 	case first == "text":
-		return document.StringValue(c.Text().String).At(rest), nil
+		return jsondoc.String(c.Text().String).At(rest), nil
 	case path == "/chars":
-		return document.ParseValue(strconv.AppendInt(nil, int64(c.Text().Chars()), 10))
-	case first == "place":
-		offset, err := strconv.Atoi(strings.TrimPrefix(rest, "/"))
-		if err != nil {
-			return document.Value{}, nil //nolint:nilerr // A path that names nothing is absent, not a fault.
-		}
-		return document.StringValue(c.Text().Place(offset)), nil
+		return jsondoc.Parse(strconv.AppendInt(nil, int64(c.Text().Chars()), 10))
+	case first == "place", first == "origin":
+		return c.locate(first, rest), nil
 	}
 	return c.Request.Lookup(path)
+}
+
+// locate serves /place/N and /origin/N.
+func (c *Call) locate(what, path string) jsondoc.Value {
+	number, rest := jsondoc.CutPointer(path)
+	offset, err := strconv.Atoi(number)
+	switch {
+	case err != nil:
+		return jsondoc.Value{}
+	case what == "place":
+		return jsondoc.String(c.Text().Place(offset)).At(rest)
+	}
+	return c.Text().Origin(offset).At(rest)
 }
 
 // Read returns the bytes at a path, or nil if there is no value. The caller must not change them.
@@ -215,7 +228,7 @@ func (c *Call) Detail(key, value []byte) error {
 	if c.detailSize += len(key) + len(value); c.detailSize > maxDetails {
 		return fmt.Errorf("reported more than %d KiB of details", maxDetails>>10)
 	}
-	if _, err := document.ParseValue(value); err != nil {
+	if _, err := jsondoc.Parse(value); err != nil {
 		return fmt.Errorf("a detail's value: %w", err)
 	}
 	if c.Details == nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // Services are the capabilities behind the import modules that a policy must grant.
@@ -47,11 +47,11 @@ func (c *Call) Take(key string, limit int, window time.Duration) (taken bool, er
 
 // Model serves the model capability, and leaves the answer at /reply.
 func (c *Call) Model(name string, request []byte) error {
-	c.reply, c.value = document.Value{}, nil
+	c.reply, c.value = jsondoc.Value{}, nil
 	return c.wait(func() error {
 		reply, err := c.Services.Model(c, name, request)
 		if err == nil {
-			c.reply, err = document.ParseValue(reply)
+			c.reply, err = jsondoc.Parse(reply)
 		}
 		return err
 	})

@@ -3,17 +3,12 @@ package match
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	"github.com/wasilibs/go-re2"
-	"github.com/wasilibs/go-re2/experimental"
 )
 
 // All of go-re2 shares one heap of 4 GiB (1 GiB on 32-bit systems), and it does not check that an allocation succeeded.
@@ -29,32 +24,6 @@ var heapReserved atomic.Int64
 
 var errNoMemory = errors.New("the memory for patterns is used up; use fewer or smaller patterns")
 
-// compileRE2 is the function behind re2.Compile. go-re2 exports its options for sets only, and otherwise lets every
-// expression grow to 128 MiB.
-//
-//go:linkname compileRE2 github.com/wasilibs/go-re2/internal.Compile
-func compileRE2(expr string, opts experimental.CompileOptions) (*re2.Regexp, error)
-
-// re2Console is the start of go-re2's WASI host, which is nil until the first use.
-//
-//go:linkname re2Console github.com/wasilibs/go-re2/internal.hostWASI
-var re2Console *struct{ stdout, stderr io.Writer }
-
-// silence stops RE2 from logging, for the whole process. It would print a line whenever its cache overflows and the
-// pattern when one is refused, and go-re2 has no option against that.
-var silence = sync.OnceFunc(func() {
-	re2.MustCompile("")
-	if re2Console == nil {
-		return
-	}
-	// The assertions keep another version's fields from being overwritten.
-	for _, w := range []*io.Writer{&re2Console.stdout, &re2Console.stderr} {
-		if _, ok := (*w).(*os.File); ok {
-			*w = io.Discard
-		}
-	}
-})
-
 // A program is an expression compiled by RE2. At its ceiling RE2 turns to a slower method, with the same answers.
 type program struct{ re *re2.Regexp }
 
@@ -69,8 +38,7 @@ func newProgram(expr string, size int) (p *program, err error) {
 		}
 	}()
 	defer catch(&err)
-	silence()
-	re, err := compileRE2(expr, experimental.CompileOptions{MaxMem: memory})
+	re, err := compileRE2(expr, memory)
 	if err != nil {
 		return nil, err
 	}

@@ -2,23 +2,27 @@ package policy
 
 import (
 	"fmt"
-	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // knownKeys holds the places in a request whose keys are fixed.
 var knownKeys = map[string][]string{
 	"":               {"stage", "messages", "output", "tool", "context"},
 	"/tool":          {"id", "name", "arguments", "result"},
-	"/context":       document.ContextKeys,
-	"/context/usage": document.UsageKeys,
+	"/context":       view.ContextKeys,
+	"/context/usage": view.UsageKeys,
 }
+
+// comparison matches a value that was meant as a test, such as ">500" or "!= free".
+var comparison = regexp.MustCompile(`^\s*([<>]=?\s*[-+$]?\.?\d|[!=]=)`)
 
 // checkCondition refuses a pointer that no request could have, which would switch its guard off for good.
 func checkCondition(pointer string, want any) error {
@@ -27,14 +31,21 @@ func checkCondition(pointer string, want any) error {
 	}
 	for parent, rest := "", pointer; rest != "" && knownKeys[parent] != nil; {
 		var key string
-		if key, rest = document.CutPointer(rest); !slices.Contains(knownKeys[parent], key) {
+		if key, rest = jsondoc.CutPointer(rest); !slices.Contains(knownKeys[parent], key) {
 			return fmt.Errorf("%s: %w", pointer, suggest.Unknown("key", key, knownKeys[parent]))
 		}
 		parent += "/" + key
 	}
+	if len(options(want)) == 0 {
+		return fmt.Errorf("%s has an empty list of values, so it would never match", pointer)
+	}
 	for _, option := range options(want) {
-		switch option.(type) {
-		case string, bool, int64, float64:
+		switch option := option.(type) {
+		case string:
+			if comparison.MatchString(option) {
+				return fmt.Errorf("%s is matched against exact values, so %q would never match; compare in a guard's own config or code", pointer, option)
+			}
+		case bool, int64, float64:
 		default:
 			return fmt.Errorf("%s must be compared with a string, a number, true, false or a list of those", pointer)
 		}
@@ -50,13 +61,12 @@ func options(want any) []any {
 }
 
 // Applies reports whether the guard's tools and when keys select the request.
-func (g *Guard) Applies(r *document.Request) (bool, error) {
+func (g *Guard) Applies(r *view.Request) (bool, error) {
 	// A result that names no tool could be any tool's.
-	if g.Tools != nil && r.ToolName != "" && !slices.ContainsFunc(g.Tools, func(glob string) bool {
-		matched, _ := path.Match(asToolName(glob), asToolName(r.ToolName))
-		return matched
-	}) {
-		return false, nil
+	if name := r.ToolName(); g.Tools != nil && name != "" {
+		if _, found := g.tools.FindAnyCase(name); !found {
+			return false, nil
+		}
 	}
 	for pointer, want := range g.When {
 		got, err := r.Lookup(pointer)
@@ -70,10 +80,34 @@ func (g *Guard) Applies(r *document.Request) (bool, error) {
 	return true, nil
 }
 
-// asToolName ignores case, and hides slashes from path.Match, whose * would stop at them.
-func asToolName(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }
+// NeedsHistory reports whether the guard is known to judge by the transcript.
+func (g *Guard) NeedsHistory() bool {
+	return g.Stage == abi.Trajectory || g.Builtin != nil && g.Builtin.History
+}
 
-func equal(got document.Value, want any) bool {
+// ReadsUsage reports whether the guard is known to judge a run by its tokens.
+func (g *Guard) ReadsUsage() bool {
+	for pointer := range g.When {
+		if strings.HasPrefix(pointer, "/context/usage") {
+			return true
+		}
+	}
+	return g.Builtin != nil && g.Builtin.Usage
+}
+
+// WaitsForReply reports whether the guard's when key reads more than the caller's own part of the context,
+// which is all that is known before a reply has ended.
+func (g *Guard) WaitsForReply() bool {
+	for pointer := range g.When {
+		key, _ := jsondoc.CutPointer(strings.TrimPrefix(pointer, "/context"))
+		if !strings.HasPrefix(pointer, "/context/") || key == "usage" || key == "entries" {
+			return true
+		}
+	}
+	return false
+}
+
+func equal(got jsondoc.Value, want any) bool {
 	switch want := want.(type) {
 	case string:
 		return got.Kind() == abi.String && string(got.Bytes()) == want

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/guards"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/table"
 )
@@ -105,7 +105,7 @@ func (l *loader) inlineJSON(g *Guard, t *table.Table, key string) {
 		t.Fail("%q: %w", key, err)
 		return
 	}
-	if _, err := document.ParseValue(text); err != nil {
+	if _, err := jsondoc.Parse(text); err != nil {
 		t.Fail("%q: %s: %w", key, name, err)
 	}
 	t.Values[key] = json.RawMessage(text)

@@ -16,9 +16,10 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/table"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // What a policy can do with a guard's truthy result.
@@ -55,8 +56,9 @@ type Guard struct {
 	// Config is a JSON object.
 	Config                      []byte
 	Tools, Grant                []string
+	tools                       glob.List
 	When                        map[string]any
-	Scope                       document.Scope
+	Scope                       view.Scope
 	Timeout                     time.Duration
 	Memory                      uint64
 	FailOpen, Reuse, Background bool
@@ -82,7 +84,7 @@ func (g *Guard) TimeFor(requestBytes int) time.Duration {
 }
 
 // MaskFor returns what replaces a span with the given label.
-func (g *Guard) MaskFor(label string) string { return strings.ReplaceAll(g.Mask, "{label}", label) }
+func (g *Guard) MaskFor(label, _ string) string { return strings.ReplaceAll(g.Mask, "{label}", label) }
 
 func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Guard = t.String("guard")
@@ -92,7 +94,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Mask = t.String("mask")
 	g.Tools = t.Strings("tools")
 	g.When = t.Table("when")
-	g.Scope = document.Scope(slices.Index(document.ScopeNames, t.Choice("scope", document.ScopeNames...)))
+	g.Scope = view.Scope(slices.Index(view.ScopeNames, t.Choice("scope", view.ScopeNames...)))
 	g.Timeout = t.Duration("timeout")
 	g.Memory = cmp.Or(t.Size("memory"), defaultMemory)
 	g.FailOpen = t.Choice("on_error", "block", "pass") == "pass"
@@ -152,10 +154,9 @@ func (l *loader) checkKeys(g *Guard, t *table.Table) {
 	case g.Background && (g.Action == Redact || g.Action == Ask):
 		t.Fail(`a background guard runs after the request has gone on, so it cannot %s`, g.Action)
 	}
-	for _, glob := range g.Tools {
-		if _, err := path.Match(glob, ""); err != nil {
-			t.Fail(`"tools": %q is not a valid glob`, glob)
-		}
+	var err error
+	if g.tools, err = glob.Names("tools", g.Tools); err != nil {
+		t.Fail("%w", err)
 	}
 	for _, pointer := range slices.Sorted(maps.Keys(g.When)) {
 		if err := checkCondition(pointer, g.When[pointer]); err != nil {

@@ -4,23 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
 )
 
-// maxReplyBytes bounds what is held of one reply. It leaves room for log probabilities beside the text.
-const maxReplyBytes = 2 * abi.MaxRequestBytes
-
-var (
-	errReplySize = fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
-	errSilent    = errors.New("nothing came within upstream_timeout")
-)
+var errSilent = errors.New("nothing came within upstream_timeout")
 
 // Upstream is the server that the proxy stands before.
 type Upstream struct {
@@ -30,6 +23,8 @@ type Upstream struct {
 	// Timeout bounds each wait for the upstream: for its reply to begin, and for the next piece of it.
 	Timeout   time.Duration
 	Transport http.RoundTripper
+	// KeepAlive is how long a stream may stay silent. The default suits load balancers that give up after a minute.
+	KeepAlive time.Duration
 }
 
 // ParseURL reads an upstream's base URL. Its error does not quote the URL, which may hold a secret.
@@ -54,7 +49,7 @@ func NewTransport() *http.Transport {
 // Models passes on a request for the list of models, or for one of them. It carries no text.
 func (u *Upstream) Models(w http.ResponseWriter, r *http.Request, id string) {
 	if strings.Contains(id, "..") || strings.ContainsAny(id, `\%`) {
-		Invalid(errors.New("that is not a model's id")).Write(w)
+		wire.Invalid(errors.New("that is not a model's id")).Write(w)
 		return
 	}
 	res, refusal := u.call(r, strings.TrimSuffix("/models/"+id, "/"), nil) //nolint:bodyclose // The linter expects an error beside a response.
@@ -66,7 +61,7 @@ func (u *Upstream) Models(w http.ResponseWriter, r *http.Request, id string) {
 	passOn(w, res)
 }
 
-func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Response, *Refusal) {
+func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Response, *wire.Refusal) {
 	ctx, cancel := context.WithCancelCause(r.Context())
 	watched := &watchedBody{ctx: ctx, cancel: cancel, timeout: u.Timeout, timer: time.AfterFunc(u.Timeout, func() { cancel(errSilent) })}
 	target := *u.URL
@@ -92,13 +87,13 @@ func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Respon
 	if res.StatusCode/100 == 3 && res.StatusCode != http.StatusNotModified {
 		_ = watched.Close()
 		// The client would follow it, with its text unmasked and past the output guards.
-		return nil, badUpstream("the upstream answered with a redirect; give guardrail the final URL")
+		return nil, wire.BadUpstream("the upstream answered with a redirect; give guardrail the final URL")
 	}
 	return res, nil
 }
 
-func upstreamFailure(ctx context.Context, what string, err error) *Refusal {
-	r := badUpstream("%s: %v", what, err)
+func upstreamFailure(ctx context.Context, what string, err error) *wire.Refusal {
+	r := wire.BadUpstream("%s: %v", what, err)
 	if errors.Is(err, errSilent) && ctx.Err() == nil {
 		r.Status = http.StatusGatewayTimeout
 	}

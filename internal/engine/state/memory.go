@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ type Memory struct {
 	swept time.Time
 
 	counters map[string][]event
+	totals   map[string]sum
 	events   int
 
 	// approvals is keyed by binding.
@@ -34,6 +36,11 @@ type Memory struct {
 
 type event struct {
 	id      string
+	expires time.Time
+}
+
+type sum struct {
+	Totals
 	expires time.Time
 }
 
@@ -49,12 +56,14 @@ func (m *Memory) lock() (now time.Time) {
 	m.mu.Lock()
 	if m.counters == nil {
 		m.counters, m.approvals, m.perTenant = map[string][]event{}, map[string]*record{}, map[string]int{}
+		m.totals = map[string]sum{}
 	}
 	if now = time.Now(); now.Sub(m.swept) > sweepEvery {
 		m.swept = now
 		for key := range m.counters {
 			m.expire(key, now)
 		}
+		maps.DeleteFunc(m.totals, func(_ string, s sum) bool { return !now.Before(s.expires) })
 		for binding, r := range m.approvals {
 			if !now.Before(r.Expires) {
 				m.remove(binding)
@@ -106,6 +115,41 @@ func (m *Memory) Release(_ context.Context, key, id string) error {
 		}
 	}
 	return nil
+}
+
+// Wait implements Store.
+func (m *Memory) Wait(_ context.Context, key string, limit int, window time.Duration) (time.Duration, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	switch events := m.expire(key, now); {
+	case len(events) < limit:
+		return 0, nil
+	case limit == 0:
+		return window, nil
+	default:
+		return events[len(events)-limit].expires.Sub(now), nil
+	}
+}
+
+// Add implements Store.
+func (m *Memory) Add(_ context.Context, key string, amounts Totals, lifetime time.Duration) (Totals, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	s, known := m.totals[key]
+	if !now.Before(s.expires) {
+		s = sum{}
+	}
+	if amounts == (Totals{}) {
+		return s.Totals, nil
+	}
+	if !known && len(m.totals) >= maxEvents {
+		return Totals{}, errFull
+	}
+	for i, n := range amounts {
+		s.Totals[i] += n
+	}
+	m.totals[key] = sum{s.Totals, now.Add(lifetime)}
+	return s.Totals, nil
 }
 
 func (m *Memory) remove(binding string) {

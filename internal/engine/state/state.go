@@ -16,6 +16,11 @@ type Store interface {
 	Take(ctx context.Context, key, id string, limit int, window time.Duration) (bool, error)
 	// Release forgets an event, if it was recorded.
 	Release(ctx context.Context, key, id string) error
+	// Wait returns how long it is until Take would record an event: zero if it would now.
+	Wait(ctx context.Context, key string, limit int, window time.Duration) (time.Duration, error)
+
+	// Add adds to the totals under key, and returns them. They are forgotten a lifetime after they last grew.
+	Add(ctx context.Context, key string, amounts Totals, lifetime time.Duration) (Totals, error)
 
 	// Claim returns the unexpired approval of a binding, after storing candidate as pending if there is none.
 	// One that was approved is removed as it is returned, so it serves once.
@@ -27,6 +32,9 @@ type Store interface {
 
 	Close() error
 }
+
+// Totals are a run's input, output, cache-read and cache-write tokens.
+type Totals [4]int64
 
 // Status is where an approval stands.
 type Status string

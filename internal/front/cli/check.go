@@ -17,9 +17,10 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
+	"github.com/guardrail/guardrail/internal/engine/view"
 	"github.com/guardrail/guardrail/internal/front/records"
 )
 
@@ -97,10 +98,10 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("requests") {
 		return c.runRequests(cmd)
 	}
-	req, pointer, err := c.request(cmd, args)
+	req, err := c.request(cmd, args)
 	if err != nil {
 		if c.json {
-			_ = printJSON(cmd.OutOrStdout(), host.Refuse(err))
+			_ = printJSON(cmd.OutOrStdout(), chain.Refuse(err))
 		}
 		return err
 	}
@@ -112,30 +113,31 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return string(g.Stage) == c.stage }) {
 		cmd.PrintErrf("guardrail: the policy lists no %s guard\n", c.stage)
 	}
-	d := h.CheckJSON(cmd.Context(), req)
+	d := (*chain.Policies)(h).Check(cmd.Context(), req)
 	if c.json {
 		err = printJSON(cmd.OutOrStdout(), d)
 	} else {
-		err = printDecision(cmd.OutOrStdout(), d, pointer)
+		err = printDecision(cmd.OutOrStdout(), d)
 	}
 	return cmp.Or(err, statusOf(map[host.Verdict]bool{d.Verdict: true}))
 }
 
-// request returns the request for TEXT, and the pointer to the text in it and in its decision.
-func (c *checkCommand) request(cmd *cobra.Command, args []string) (_ []byte, pointer string, _ error) {
+// request returns the request for TEXT.
+func (c *checkCommand) request(cmd *cobra.Command, args []string) (*view.Request, error) {
 	stage := abi.Stage(c.stage)
 	switch {
 	case !slices.Contains(abi.Stages(), stage):
-		return nil, "", suggest.Unknown("stage", stage, abi.Stages())
+		return nil, suggest.Unknown("stage", stage, abi.Stages())
 	case stage == abi.ToolCall && c.tool == "":
-		return nil, "", errors.New("the tool_call stage needs --tool NAME")
+		return nil, errors.New("the tool_call stage needs --tool NAME")
 	case stage != abi.ToolCall && stage != abi.ToolResult && c.tool != "":
-		return nil, "", errors.New("--tool needs --stage tool_call or --stage tool_result")
+		return nil, errors.New("--tool needs --stage tool_call or --stage tool_result")
 	}
 	text, err := readText(cmd, args)
-	req, pointer := document.Plain(stage, c.tool, text)
-	req["context"] = host.RunContext{Tenant: c.tenant}
-	return document.Encode(req), pointer, err
+	if err != nil {
+		return nil, err
+	}
+	return view.Plain(stage, c.tool, text, &view.Context{Tenant: c.tenant})
 }
 
 func readText(cmd *cobra.Command, args []string) (text string, err error) {
@@ -158,15 +160,11 @@ func readText(cmd *cobra.Command, args []string) (text string, err error) {
 	return text, nil
 }
 
-func printDecision(w io.Writer, d host.Decision, pointer string) error {
+func printDecision(w io.Writer, d host.Decision) error {
 	var lines []string
 	switch {
 	case d.Redacted:
-		decision, err := document.ParseValue(document.Encode(d))
-		if err != nil {
-			return err
-		}
-		lines = append(lines, " (redacted)", string(decision.At(pointer).Bytes()))
+		lines = append(lines, " (redacted)", string(chain.Masked(d).PlainValue().Bytes()))
 	case d.Verdict == host.Block || d.Verdict == host.Ask:
 		lines = append(lines, fmt.Sprintf(" (%s): %s", d.Guard, d.Message))
 	case d.Verdict == host.Error:
@@ -208,11 +206,11 @@ func (c *checkCommand) runRequests(cmd *cobra.Command) error {
 // checkRecord checks a request from a file, and gives a faulty one its line.
 func checkRecord(ctx context.Context, h *host.Host, record records.Record) host.Decision {
 	if record.Err != nil {
-		return host.Refuse(record.Locate(record.Err))
+		return chain.Refuse(record.Locate(record.Err))
 	}
 	d := h.CheckJSON(ctx, record.JSON)
 	if d.Verdict == host.Error && d.Guard == "" {
-		return host.Refuse(record.Locate(errors.Unwrap(d.Err())))
+		return chain.Refuse(record.Locate(errors.Unwrap(d.Err())))
 	}
 	return d
 }

@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/front/eval/dataset"
 )
 
 // A guardKey identifies a guard in a report. Guards of one stage that share a name count as one.
@@ -96,12 +97,16 @@ func (o *outcome) observe(g host.GuardRun) {
 }
 
 // check puts a row's requests to the host, up to the first that is blocked.
-func check(ctx context.Context, h *host.Host, requests iter.Seq[[]byte]) *outcome {
+func check(ctx context.Context, h *host.Host, requests dataset.Checks) *outcome {
 	o := &outcome{}
 	ctx = context.WithValue(guest.WithInline(ctx), outcomeKey{}, o)
-	for request := range requests {
+	for request, err := range requests {
+		if err != nil {
+			o.err = err
+			break
+		}
 		first, start := len(o.runs), time.Now()
-		d := h.CheckJSON(ctx, request)
+		d := (*chain.Policies)(h).Decide(ctx, request)
 		took, blocked := time.Since(start), false
 		for _, r := range o.runs[first:] {
 			if blocked = blocked || r.effect == host.EffectBlock; r.background {

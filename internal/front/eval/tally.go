@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/view"
 	"github.com/guardrail/guardrail/internal/front/eval/dataset"
 )
 
@@ -181,12 +181,12 @@ const excerptChars = 300
 // excerpt returns the start of the last text that was checked.
 func excerpt(r result) (text string) {
 	checked := 0
-	for request := range r.Requests {
+	for request, err := range r.Requests {
 		if checked++; checked < len(r.times) {
 			continue
 		}
-		if doc, err := document.Parse(request); err == nil {
-			whole := strings.TrimSpace(doc.Text(document.Conversation).String)
+		if err == nil {
+			whole := strings.TrimSpace(request.Text(view.Conversation).String)
 			if text = fmt.Sprintf("%.*s", excerptChars, whole); text != whole {
 				text += "…"
 			}

@@ -12,8 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // Record is one value of a file. Its JSON may be faulty: Locate gives a fault its line in the file.
@@ -26,8 +27,8 @@ type Record struct {
 
 // Locate says where in the file a fault of this record lies.
 func (r Record) Locate(err error) error {
-	if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
-		return &document.SyntaxError{Line: r.Line + syntax.Line - 1, Column: syntax.Column, Cause: syntax.Cause}
+	if syntax, ok := errors.AsType[*jsondoc.SyntaxError](err); ok {
+		return &jsondoc.SyntaxError{Line: r.Line + syntax.Line - 1, Column: syntax.Column, Cause: syntax.Cause}
 	}
 	return fmt.Errorf("line %d: %w", r.Line, err)
 }
@@ -144,7 +145,7 @@ func (l *lines) next() (Record, bool) {
 			var piece []byte
 			piece, err = l.ReadSlice('\n')
 			if len(r.JSON)+len(piece) > abi.MaxRequestBytes+len("\r\n") {
-				r.JSON, r.Err = nil, document.ErrTooLarge
+				r.JSON, r.Err = nil, view.ErrTooLarge
 			} else if r.Err == nil {
 				r.JSON = append(r.JSON, piece...)
 			}

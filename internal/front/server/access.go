@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/policy"
-	"github.com/guardrail/guardrail/internal/engine/proxy"
 )
 
 // keyHeaders may carry a key of ours. The first leaves the others free for the upstream's.
 var keyHeaders = []string{"Guardrail-Key", "Authorization", "X-Api-Key", "Api-Key"}
 
 // admit decides whether the caller may use the route, and takes our keys out of the request.
-func (c *call) admit() *proxy.Refusal {
+func (c *call) admit() *wire.Refusal {
 	if r := c.checkOrigin(); r != nil {
 		return r
 	}
@@ -61,7 +61,7 @@ func (c *call) takeKey() (found *policy.Key) {
 }
 
 // checkOrigin keeps out web pages, which can reach a loopback address from the user's own browser.
-func (c *call) checkOrigin() *proxy.Refusal {
+func (c *call) checkOrigin() *wire.Refusal {
 	h := c.r.Header
 	// A page can point its own name at this machine and so pass for the same origin, but it cannot know a key.
 	if !c.keyed && !isLoopback((&url.URL{Host: c.r.Host}).Hostname()) {

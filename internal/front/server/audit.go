@@ -6,11 +6,11 @@ import (
 	"log/slog"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
-	"github.com/guardrail/guardrail/internal/engine/proxy"
+	"github.com/guardrail/guardrail/internal/engine/chain"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 func newAuditLog(w io.Writer, log *slog.Logger) *slog.Logger {
@@ -62,10 +62,8 @@ func (s *Server) observe(ctx context.Context, run host.GuardRun) {
 	}
 }
 
-// check is the server's only way to a decision, so that none escapes the audit log.
-func (c *call) check(ctx context.Context, request []byte) host.Decision {
-	start := time.Now()
-	d := c.pinned.CheckJSON(ctx, request)
+// decided logs the runs of a check that has ended.
+func (c *call) decided(r *view.Request, d host.Decision) {
 	explained := d.Verdict == host.Pass
 	for _, run := range c.runs {
 		if run.Effect != host.EffectPass {
@@ -75,32 +73,31 @@ func (c *call) check(ctx context.Context, request []byte) host.Decision {
 	}
 	if !explained {
 		// No guard gave this verdict: the request was faulty, its approval was refused, or the store failed.
-		run := host.GuardRun{Guard: d.Guard, Verdict: d.Verdict, Effect: host.Effect(d.Verdict), Tenant: c.tenant(), Duration: time.Since(start)}
-		if doc, err := document.Parse(request); err == nil {
-			run.Stage, run.Tenant, run.RunID, run.SessionID = doc.Stage, doc.Context.Tenant, doc.Context.RunID, doc.Context.SessionID
-		}
-		c.record(run, "")
+		c.record(host.GuardRun{
+			Stage: r.Stage, Guard: d.Guard, Verdict: d.Verdict, Effect: host.Effect(d.Verdict),
+			Tenant: r.Context.Tenant, RunID: r.Context.RunID, SessionID: r.Context.SessionID,
+		}, d.ApprovalID)
 	}
 	clear(c.runs)
 	c.runs = c.runs[:0]
-	return d
 }
 
 // refused is the decision for a request that the server could not hand to the host.
 func (c *call) refused(cause error) host.Decision {
 	c.record(host.GuardRun{Verdict: host.Error, Effect: host.EffectError, Tenant: c.tenant()}, "")
-	return host.Refuse(cause)
+	return chain.Refuse(cause)
 }
 
 // recordRefusal logs a refusal that no check made, such as of audio that cannot be masked or a reply that cannot be read.
-func (c *call) recordRefusal(j *proxy.Judge, r *proxy.Refusal) {
-	if r == nil || r.Decided {
+func (c *call) recordRefusal(x *chain.Exchange, r *wire.Refusal) {
+	if r == nil || r.Decided || r.Theirs != nil {
 		return
 	}
 	run := host.GuardRun{
-		Stage: r.Stage, Verdict: host.Error, Effect: host.EffectError, Reason: r.Code, Tenant: string(j.Context.Member("tenant").Bytes()),
+		Stage: r.Stage, Verdict: host.Error, Effect: host.EffectError, Reason: r.Code,
+		Tenant: x.Run.Tenant, RunID: x.Run.RunID, SessionID: x.Run.SessionID,
 	}
-	if r.Code == "guardrail_blocked" {
+	if r.Code == wire.CodeBlocked {
 		run.Verdict, run.Effect, run.Reason = host.Block, host.EffectBlock, r.Message
 	}
 	c.record(run, "")

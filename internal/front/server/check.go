@@ -2,14 +2,16 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 
-	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/chain"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 func (c *call) checkAPI() {
@@ -24,8 +26,8 @@ func (c *call) checkAPI() {
 }
 
 // refuseAsDecision gives a caller who reads only the verdict one to read.
-func refuseAsDecision(c *call, r *proxy.Refusal) {
-	c.writeJSON(r.Status, host.Refuse(errors.New(r.Message)))
+func refuseAsDecision(c *call, r *wire.Refusal) {
+	c.writeJSON(r.Status, chain.Refuse(errors.New(r.Message)))
 }
 
 func (c *call) json() []byte { return bytes.TrimPrefix(c.body, []byte("\uFEFF")) }
@@ -38,56 +40,21 @@ func (c *call) tenant() string {
 	return c.key.Tenant
 }
 
-// withTenant returns the JSON of a RunContext in which the key's tenant replaces the caller's claim.
-func (c *call) withTenant(run document.Value) []byte {
-	if c.tenant() == "" || run.IsSet() && run.Kind() != abi.Object {
-		return run.JSON()
-	}
-	return run.With("tenant", document.AppendQuote(nil, c.tenant()))
+// begin starts an exchange in which the key's tenant replaces the caller's claim. It is the server's only way
+// to a decision, so that none escapes the audit log.
+func (c *call) begin(run *view.Context) *chain.Exchange {
+	run.Tenant = cmp.Or(c.tenant(), run.Tenant)
+	x := c.pinned.Begin(run)
+	x.Decided = c.decided
+	return x
 }
 
 func (c *call) checkBody() host.Decision {
-	body := c.json()
-	if c.tenant() != "" {
-		request, err := document.ParseValue(body)
-		if err != nil {
-			return c.refused(err)
-		}
-		if request.Kind() == abi.Object {
-			body = request.With("context", c.withTenant(request.Member("context")))
-		}
-	}
-	return c.check(c.r.Context(), body)
-}
-
-func (c *call) judge(run []byte) (*proxy.Judge, error) {
-	j := &proxy.Judge{Policy: c.pinned, Chains: c.chains, Check: c.check}
-	var err error
-	if run != nil {
-		j.Context, err = document.ParseValue(run)
-	}
-	return j, err
-}
-
-const contextHeader = "Guardrail-Context"
-
-// claimedContext reads the RunContext that a proxied request may carry in a header.
-func (c *call) claimedContext() (document.Value, error) {
-	header := c.r.Header.Get(contextHeader)
-	if header == "" {
-		return document.Value{}, nil
-	}
-	run, err := document.ParseValue([]byte(header))
-	if err == nil {
-		_, err = document.Parse([]byte(`{"stage":"output","output":"","context":` + header + "}"))
-	}
-	if deps := run.Member("deps"); err == nil && deps.IsSet() && deps.Kind() != abi.Object {
-		err = errors.New(`"deps" must be an object`)
-	}
+	r, err := view.Parse(c.body)
 	if err != nil {
-		return run, fmt.Errorf("the %s header: %w", contextHeader, err)
+		return c.refused(err)
 	}
-	return run, nil
+	return c.begin(r.Context).Only(c.r.Context(), r)
 }
 
 func (c *call) hasUpstream() bool {
@@ -101,16 +68,13 @@ func (c *call) chat() {
 	if !c.hasUpstream() {
 		return
 	}
-	run, err := c.claimedContext()
-	var j *proxy.Judge
-	if err == nil {
-		j, err = c.judge(c.withTenant(run))
-	}
+	run, err := proxy.ClaimedContext(c.r.Header)
 	if err != nil {
-		c.refuse(proxy.Invalid(err))
+		c.refuse(wire.Invalid(err))
 		return
 	}
-	c.recordRefusal(j, c.upstream.Chat(c, c.r, c.json(), j))
+	x := c.begin(run)
+	c.recordRefusal(x, c.upstream.Guard(c, c.r, c.json(), format.Chat, "/chat/completions", x))
 }
 
 func (c *call) models() {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/guardrail/guardrail/internal/engine/proxy"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // enter takes a place among the requests under way, and reads the body. leave must follow, whatever it returns.
-func (c *call) enter() *proxy.Refusal {
+func (c *call) enter() *wire.Refusal {
 	if c.server.active.Add(1) > int64(c.Server.MaxConcurrent) {
 		return c.busy("more than %d requests are under way", c.Server.MaxConcurrent)
 	}
@@ -39,16 +39,16 @@ func (c *call) leave() {
 	c.server.buffered.Add(-c.buffered)
 }
 
-func (c *call) busy(format string, args ...any) *proxy.Refusal {
+func (c *call) busy(format string, args ...any) *wire.Refusal {
 	c.Header().Set("Retry-After", "1")
 	return refusal(http.StatusTooManyRequests, "overloaded", format, args...)
 }
 
-func tooLarge(limit int) *proxy.Refusal {
+func tooLarge(limit int) *wire.Refusal {
 	return refusal(http.StatusRequestEntityTooLarge, "request_too_large", "the request is larger than %s", humanize.IBytes(uint64(limit)))
 }
 
-func (c *call) readBody() *proxy.Refusal {
+func (c *call) readBody() *wire.Refusal {
 	most := c.Server.MaxBody
 	if c.r.ContentLength > int64(most) {
 		return tooLarge(most)

@@ -32,7 +32,12 @@ func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
 
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	settings := s.host.Policy().Server
+	v, err := s.pin()
+	if err != nil {
+		return err
+	}
+	settings := v.Server
+	v.pinned.Release()
 	server := &http.Server{
 		Handler: s, ReadHeaderTimeout: min(headerTimeout, settings.ClientTimeout), IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelError),

@@ -197,7 +197,7 @@ func TestCountersSurviveAReload(t *testing.T) {
 	if err := s.Reload(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	s.Do(chat, input("hi")).Want(t, 400, `"guard":"rate_limit"`)
+	s.Do(chat, input("hi")).Want(t, 429, `"guard":"rate_limit"`)
 }
 
 func TestReplicasShareCountersAndApprovals(t *testing.T) {

@@ -1,22 +1,15 @@
 package server
 
 import (
-	"embed"
 	"net/http"
+
+	"github.com/guardrail/guardrail/internal/front/server/console"
 
 	"github.com/guardrail/guardrail/host"
 )
 
-//go:embed assets
-var assets embed.FS
-
 func asset(name string) func(*call) {
-	return func(c *call) {
-		c.Header().Set("Content-Security-Policy",
-			"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
-		c.Header().Set("Cache-Control", "no-cache")
-		http.ServeFileFS(c, c.r, assets, "assets/"+name)
-	}
+	return func(c *call) { console.Serve(c, c.r, name) }
 }
 
 // maxPlayground is small because the answer repeats the text for each guard that marks some of it.

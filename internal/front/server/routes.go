@@ -2,14 +2,15 @@ package server
 
 import (
 	"context"
+	_ "embed" // for the OpenAPI file
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/policy"
-	"github.com/guardrail/guardrail/internal/engine/proxy"
 )
 
 // A call is one HTTP request, and the writer of its response.
@@ -47,7 +48,7 @@ type route struct {
 	access  access
 	handle  func(*call)
 	// refuse, if set, words a refusal in the route's own protocol.
-	refuse func(*call, *proxy.Refusal)
+	refuse func(*call, *wire.Refusal)
 }
 
 var routes = []*route{
@@ -62,7 +63,7 @@ var routes = []*route{
 	{pattern: "GET /healthz", handle: (*call).health},
 	{pattern: "GET /readyz", handle: (*call).ready},
 	{pattern: "GET /metrics", access: anyKey, handle: (*call).metrics},
-	{pattern: "GET /openapi.json", handle: asset("openapi.json")},
+	{pattern: "GET /openapi.json", handle: (*call).openAPI},
 	{pattern: "GET /{$}", handle: asset("playground.html")},
 	{pattern: "GET /playground.js", handle: asset("playground.js")},
 	{pattern: "GET /playground.css", handle: asset("playground.css")},
@@ -84,7 +85,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.Se
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	v, err := s.pin()
 	if err != nil {
-		(&proxy.Refusal{Status: http.StatusServiceUnavailable, Code: "stopping", Message: "the server is stopping"}).Write(w)
+		(&wire.Refusal{Status: http.StatusServiceUnavailable, Code: "stopping", Message: "the server is stopping"}).Write(w)
 		return
 	}
 	defer v.pinned.Release()
@@ -114,7 +115,7 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	c.refuse(refusal)
 }
 
-func (c *call) refuse(r *proxy.Refusal) {
+func (c *call) refuse(r *wire.Refusal) {
 	if c.route.refuse != nil {
 		c.route.refuse(c, r)
 	} else {
@@ -122,8 +123,8 @@ func (c *call) refuse(r *proxy.Refusal) {
 	}
 }
 
-func refusal(status int, code, format string, args ...any) *proxy.Refusal {
-	return &proxy.Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+func refusal(status int, code, format string, args ...any) *wire.Refusal {
+	return &wire.Refusal{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 func (c *call) writeJSON(status int, v any) {
@@ -132,7 +133,7 @@ func (c *call) writeJSON(status int, v any) {
 		refusal(http.StatusInternalServerError, "internal_error", "the answer cannot be written as JSON").Write(c)
 		return
 	}
-	proxy.WriteJSON(c, status, append(body, '\n'))
+	wire.WriteJSON(c, status, append(body, '\n'))
 }
 
 func (c *call) unknown() {
@@ -146,6 +147,11 @@ func (c *call) unknown() {
 	c.refuse(refusal(http.StatusNotFound, "unsupported_route",
 		"guardrail cannot inspect this route, so it does not forward it; it proxies /v1/chat/completions and /v1/models"))
 }
+
+//go:embed openapi.json
+var openAPI []byte
+
+func (c *call) openAPI() { wire.WriteJSON(c, http.StatusOK, openAPI) }
 
 func (c *call) health() { c.writeJSON(http.StatusOK, map[string]string{"status": "ok"}) }
 

@@ -17,8 +17,8 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
 )
@@ -35,12 +35,14 @@ type Config struct {
 	Log   *slog.Logger
 	// Traces, if set, receives a span for each request and each guard.
 	Traces trace.TracerProvider
+	// KeepAlive replaces the 15 seconds that a stream may stay silent.
+	KeepAlive time.Duration
 }
 
 // Server is an http.Handler that serves one policy.
 type Server struct {
 	config    Config
-	host      *host.Host
+	host      *chain.Policies
 	audit     *slog.Logger
 	telemetry *telemetry
 	routes    *http.ServeMux
@@ -60,9 +62,8 @@ type Server struct {
 
 // A version is what the server works out once for each policy.
 type version struct {
-	pinned host.Pinned
-	host.Policy
-	chains   proxy.Chains
+	pinned chain.Version
+	*policy.Policy
 	upstream *proxy.Upstream
 	keyed    bool
 }
@@ -81,17 +82,18 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 		return nil, err
 	}
 	// The host's own log would repeat the audit log.
-	s.host, err = load(s.telemetry.observe, host.WithObserver(s.observe), host.WithValidator(s.validate),
-		host.WithLogger(slog.New(slog.DiscardHandler)))
+	h, err := load(s.telemetry.observe, host.WithObserver(s.observe), host.WithLogger(slog.New(slog.DiscardHandler)),
+		func(o *chain.Options) { o.Validate = s.validate })
 	if err != nil {
 		return nil, err
 	}
+	s.host = (*chain.Policies)(h)
 	s.routes = s.newRoutes()
 	return s, nil
 }
 
 // validate refuses a policy that the server could not serve safely, at the start or in a reload.
-func (s *Server) validate(p host.Policy) error {
+func (s *Server) validate(_ host.Policy, p *policy.Policy) error {
 	if p.Server.Unset != nil {
 		return fmt.Errorf("[server]: %w", p.Server.Unset)
 	}
@@ -115,7 +117,7 @@ func (s *Server) validate(p host.Policy) error {
 	return nil
 }
 
-func hasCallerKeys(p host.Policy) bool {
+func hasCallerKeys(p *policy.Policy) bool {
 	return slices.ContainsFunc(p.Server.Keys, func(k policy.Key) bool { return !k.Approver })
 }
 
@@ -128,10 +130,12 @@ func (s *Server) pin() (*version, error) {
 	if v := s.latest.Load(); v != nil && v.pinned == pinned {
 		return v, nil
 	}
-	v := &version{pinned: pinned, Policy: pinned.Policy()}
-	v.chains, v.keyed = proxy.NewChains(v.Policy), hasCallerKeys(v.Policy)
+	v := &version{pinned: pinned, Policy: pinned.Settings()}
+	v.keyed = hasCallerKeys(v.Policy)
 	if base, err := proxy.ParseURL(cmp.Or(s.config.Upstream, v.Server.Upstream)); err == nil {
-		v.upstream = &proxy.Upstream{URL: base, Key: v.Server.UpstreamKey(), Timeout: v.Server.UpstreamTimeout, Transport: s.transport}
+		v.upstream = &proxy.Upstream{
+			URL: base, Key: v.Server.UpstreamKey(), Timeout: v.Server.UpstreamTimeout, Transport: s.transport, KeepAlive: s.config.KeepAlive,
+		}
 	}
 	s.latest.Store(v)
 	return v, nil
@@ -139,7 +143,7 @@ func (s *Server) pin() (*version, error) {
 
 // isBuiltin reports whether every guard of that name is ours, and so is known not to quote what it checks.
 func (v *version) isBuiltin(stage host.Stage, name string) bool {
-	return !slices.ContainsFunc(v.chains[stage], func(g host.GuardInfo) bool { return g.Name == name && guards.Find(g.Guard) == nil })
+	return !slices.ContainsFunc(v.Guards, func(g *policy.Guard) bool { return g.Stage == stage && g.Name == name && g.Builtin == nil })
 }
 
 // Close waits for the requests under way and for background guards, and frees the policy.

@@ -19,6 +19,8 @@ type checker struct {
 func Run(t *testing.T, open func(*testing.T) state.Store) {
 	for name, test := range map[string]func(checker){
 		"counters keep their limit and take events back": checker.counters,
+		"a full counter tells when it has room":          checker.waiting,
+		"totals add up and expire":                       checker.totals,
 		"an approval serves once":                        checker.approvals,
 		"events and approvals expire":                    checker.expiry,
 		"one tenant cannot fill the store":               checker.bounds,
@@ -120,4 +122,33 @@ func (c checker) bounds() {
 	if _, _, err := c.store.Claim(c.Context(), "next", next); err != nil {
 		c.Errorf("another tenant: %v", err)
 	}
+}
+
+func (c checker) waiting() {
+	wait := func(limit int) time.Duration {
+		wait, err := c.store.Wait(c.Context(), "k", limit, time.Hour)
+		if err != nil {
+			c.Fatal(err)
+		}
+		return wait
+	}
+	c.take("k", "1", time.Hour, true)
+	if room, full, never := wait(2), wait(1), wait(0); room != 0 || full < 59*time.Minute || full > time.Hour || never != time.Hour {
+		c.Errorf("with room %s, when full %s, with a limit of zero %s", room, full, never)
+	}
+}
+
+func (c checker) totals() {
+	add := func(key string, amounts state.Totals, lifetime time.Duration, want state.Totals) {
+		c.Helper()
+		if got, err := c.store.Add(c.Context(), key, amounts, lifetime); got != want || err != nil {
+			c.Fatalf("Add(%s, %v) = %v, %v", key, amounts, got, err)
+		}
+	}
+	add("a", state.Totals{}, time.Hour, state.Totals{})
+	add("a", state.Totals{1, 2, 0, 4}, time.Hour, state.Totals{1, 2, 0, 4})
+	add("b", state.Totals{9}, time.Millisecond, state.Totals{9})
+	add("a", state.Totals{1, 1, 1, 1}, time.Hour, state.Totals{2, 3, 1, 5})
+	time.Sleep(20 * time.Millisecond)
+	add("b", state.Totals{}, time.Hour, state.Totals{})
 }

@@ -25,6 +25,39 @@ func (Request) Chars() int { return Value{"/chars"}.Int() }
 // Place says where a match lies, such as "message 2", for use in a reason.
 func (Request) Place(m Match) string { return hostRead("/place/" + strconv.Itoa(m.Start)) }
 
+// The authors of an entry, or of a part of the text.
+const (
+	BySystem    = "system"
+	ByUser      = "user"
+	ByAssistant = "assistant"
+	ByTool      = "tool"
+)
+
+// Origin says where a part of the text came from.
+type Origin struct {
+	// Author is one of the authors, whatever the format of the messages.
+	Author string
+	// Range is the message, or the tool's result, that it lies in. At other stages that is the whole text.
+	Range Match
+	// First is true for a message that follows only the system's, and Last for one that nothing follows.
+	First, Last bool
+}
+
+// Origin returns the origin of a byte of Text.
+func (Request) Origin(offset int) Origin {
+	v := Value{"/origin/" + strconv.Itoa(offset)}
+	return Origin{
+		Author: v.At("/author").String(),
+		Range:  Match{Start: v.At("/start").Int(), End: v.At("/end").Int()},
+		First:  v.At("/first").Bool(),
+		Last:   v.At("/last").Bool(),
+	}
+}
+
+// Aside reports whether the output is something other than the model's answer, such as its reasoning or its words
+// beside a tool call. A guard that requires something of the answer should pass it.
+func (Request) Aside() bool { return Value{"/aside"}.Bool() }
+
 // Mark reports a range of Text. With action = "redact" the host replaces it with [label].
 func (Request) Mark(m Match, label string) { hostSpan(m.Start, m.End, label) }
 
@@ -110,7 +143,7 @@ const (
 	EntryToolResult    = "tool_result"
 )
 
-// Entry is one thing said or done in the transcript, in the same shape for OpenAI's and Anthropic's formats.
+// Entry is one thing said or done in the transcript, in the same shape for every format.
 type Entry struct{ Value }
 
 // Entries ranges over the transcript as a flat list.
@@ -129,6 +162,12 @@ func (e Entry) Type() string { return e.At("/type").String() }
 
 // Role returns the role of the entry's message, in lower case.
 func (e Entry) Role() string { return e.At("/role").String() }
+
+// Author returns who wrote the entry.
+func (e Entry) Author() string { return e.At("/author").String() }
+
+// Turn counts the model's turns, up to and including the entry's.
+func (e Entry) Turn() int { return e.At("/turn").Int() }
 
 // Message returns the index of the entry's message.
 func (e Entry) Message() int { return e.At("/message").Int() }

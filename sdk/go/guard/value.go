@@ -61,6 +61,23 @@ func (v Value) Items() iter.Seq[Value] {
 	}
 }
 
+// Keys returns an object's keys, each as often as it is there, or nil if the value is not an object.
+func (v Value) Keys() []string {
+	if v.Kind() != Object {
+		return nil
+	}
+	// Asking for them one by one would have the host list them each time.
+	list := hostRead("/keys" + v.path)
+	keys := []string{}
+	for rest := list[1:]; rest != "]"; {
+		quoted, _ := strconv.QuotedPrefix(rest)
+		key, _ := strconv.Unquote(quoted)
+		keys = append(keys, key)
+		rest = strings.TrimPrefix(rest[len(quoted):], ",")
+	}
+	return keys
+}
+
 // String returns a string's content, the JSON of any other value, or "" if there is none.
 func (v Value) String() string { return hostRead(v.path) }
 

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/view"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 	"github.com/guardrail/guardrail/sdk/go/internal/standin"
 )
@@ -107,7 +107,7 @@ func (g *Guard) encoded(request map[string]any) Result {
 // Check checks a whole request in the JSON form that guardrail check --requests takes.
 func (g *Guard) Check(requestJSON string) Result {
 	g.t.Helper()
-	request, err := document.Parse([]byte(requestJSON))
+	request, err := view.Parse([]byte(requestJSON))
 	if err != nil {
 		g.t.Fatalf("the test's request is faulty: %v", err)
 	}
@@ -116,7 +116,7 @@ func (g *Guard) Check(requestJSON string) Result {
 	return Result{verdict, err, c.Text().String, c.Spans, c.Details, string(c.Log)}
 }
 
-func (g *Guard) run(request *document.Request, f func()) (c *guest.Call, err error) {
+func (g *Guard) run(request *view.Request, f func()) (c *guest.Call, err error) {
 	c = &guest.Call{Env: &g.env, Request: request, Context: context.Background(), Timeout: time.Hour, Services: services{g}}
 	defer func() {
 		r := recover()

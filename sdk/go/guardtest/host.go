@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/match"
 	"github.com/guardrail/guardrail/sdk/go/internal/standin"
 )
@@ -26,7 +26,7 @@ func must(err error) {
 	}
 }
 
-func (h *host) lookup(path string) document.Value {
+func (h *host) lookup(path string) jsondoc.Value {
 	v, err := h.call.Lookup(path)
 	must(err)
 	return v

@@ -11,9 +11,12 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/chain"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // ClaudeCode answers one event of Claude Code's hooks.
@@ -24,21 +27,16 @@ type ClaudeCode struct {
 	Home       string
 
 	event event
+	// masked is the last check that passed, as the guards left it.
+	masked *view.Request
 	// asked is the approval that the user's own permission prompt is to settle.
 	asked *host.Approval
 }
 
 type event struct {
-	Name           string          `json:"hook_event_name"`
-	SessionID      string          `json:"session_id"`
-	TranscriptPath string          `json:"transcript_path"`
-	Cwd            string          `json:"cwd"`
-	PermissionMode string          `json:"permission_mode"`
-	Prompt         *string         `json:"prompt"`
-	ToolName       string          `json:"tool_name"`
-	ToolUseID      string          `json:"tool_use_id"`
-	ToolInput      json.RawMessage `json:"tool_input"`
-	ToolResponse   json.RawMessage `json:"tool_response"`
+	name, sessionID, transcriptPath, cwd, permissionMode string
+	prompt                                               jsondoc.Value
+	tool                                                 view.Tool
 }
 
 // The events that can be guarded.
@@ -69,7 +67,7 @@ func (c *ClaudeCode) Answer(ctx context.Context, r io.Reader) (*Reply, error) {
 	if err := c.read(r); err != nil {
 		return nil, fmt.Errorf("the hook's input: %w", err)
 	}
-	switch c.event.Name {
+	switch c.event.name {
 	case "Stop", "SubagentStop":
 		// Blocking these would keep the agent working for ever.
 		return nil, nil
@@ -82,11 +80,11 @@ func (c *ClaudeCode) Answer(ctx context.Context, r io.Reader) (*Reply, error) {
 		err = d.Err()
 	}
 	switch {
-	case c.event.Name == postToolUse:
+	case c.event.name == postToolUse:
 		return c.afterTool(d, err), err
 	case err != nil:
 		return nil, err
-	case c.event.Name == preToolUse:
+	case c.event.name == preToolUse:
 		return c.beforeTool(d), nil
 	case d.Verdict != host.Pass:
 		return &Reply{Decision: "block", Reason: explain(d)}, nil
@@ -101,16 +99,22 @@ func (c *ClaudeCode) read(r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if _, err := document.ParseValue(data); err != nil {
-		return err
+	v, err := jsondoc.Parse(data)
+	c.event = event{
+		name: v.Member("hook_event_name").Str(), sessionID: v.Member("session_id").Str(), transcriptPath: v.Member("transcript_path").Str(),
+		cwd: v.Member("cwd").Str(), permissionMode: v.Member("permission_mode").Str(), prompt: v.Member("prompt"),
+		tool: view.Tool{
+			ID: v.Member("tool_use_id").Str(), Name: v.Member("tool_name").Str(),
+			Arguments: v.Member("tool_input"), Result: v.Member("tool_response"),
+		},
 	}
-	return json.Unmarshal(data, &c.event)
+	return err
 }
 
 func (c *ClaudeCode) decide(ctx context.Context) (host.Decision, error) {
 	h, err := c.Load(host.WithApprover(func(_ context.Context, a host.Approval) (bool, error) {
 		// Only a call that is about to run can be put to the user.
-		if c.event.Name == preToolUse {
+		if c.event.name == preToolUse {
 			c.asked = &a
 		}
 		return c.asked != nil, nil
@@ -119,29 +123,35 @@ func (c *ClaudeCode) decide(ctx context.Context) (host.Decision, error) {
 		return host.Decision{}, err
 	}
 	defer h.Close()
-	p := h.Policy()
-	if err := checkState(p); err != nil {
-		return host.Decision{}, err
-	}
-	requests, err := c.requests(p)
+	v, err := (*chain.Policies)(h).Pin()
 	if err != nil {
 		return host.Decision{}, err
 	}
+	defer v.Release()
+	if err := checkState(v.Settings()); err != nil {
+		return host.Decision{}, err
+	}
+	requests, err := c.requests(v.Settings())
+	if err != nil {
+		return host.Decision{}, err
+	}
+	x := v.Begin(requests[0].Context)
 	var d host.Decision
-	for _, req := range requests {
-		if d = h.Check(ctx, req); d.Verdict != host.Pass {
+	for _, r := range requests {
+		if c.masked, d = x.Check(ctx, r); d.Verdict != host.Pass {
 			break
 		}
 	}
+	x.End(ctx, d.Verdict == host.Pass)
 	return d, nil
 }
 
 // checkState refuses guards that would start from zero in each of these short processes.
-func checkState(p host.Policy) error {
+func checkState(p *policy.Policy) error {
 	for _, g := range p.Guards {
-		config, _ := document.ParseValue(g.Config)
+		config, _ := jsondoc.Parse(g.Config)
 		switch {
-		case slices.Contains(g.Grant, policy.GrantCounter) && !p.SharedStore:
+		case slices.Contains(g.Grant, policy.GrantCounter) && p.Store.URL == "":
 			return fmt.Errorf("%s: %s counts calls, but each hook call is a new process; add a [store] with a Redis url", g.File, g.Name)
 		case g.Guard == "budget" && config.At("/max_cost").Kind() != abi.Absent:
 			return fmt.Errorf("%s: %s sets max_cost, but a hook is told no costs; limit tokens instead", g.File, g.Name)
@@ -150,36 +160,43 @@ func checkState(p host.Policy) error {
 	return nil
 }
 
-func (c *ClaudeCode) requests(p host.Policy) ([]host.Request, error) {
-	e := c.event
-	req := host.Request{Context: host.RunContext{
-		RunID: e.SessionID, SessionID: e.SessionID, Tenant: c.Tenant,
-		Deps: map[string]string{"cwd": e.Cwd, "project_dir": c.ProjectDir, "home": c.Home, "permission_mode": e.PermissionMode},
-	}}
-	stages := []host.Stage{host.StageInput}
-	switch {
-	case e.Name == userPromptSubmit && e.Prompt != nil:
-		req.Messages = []host.Message{{Role: "user", Content: *e.Prompt}}
-	case e.Name == preToolUse && e.ToolInput != nil:
-		stages = []host.Stage{host.StageTrajectory, host.StageToolCall}
-		req.Tool = &host.Tool{ID: e.ToolUseID, Name: e.ToolName, Arguments: e.ToolInput}
-	case e.Name == postToolUse && e.ToolResponse != nil:
-		stages = []host.Stage{host.StageToolResult}
-		req.Tool = &host.Tool{ID: e.ToolUseID, Name: e.ToolName, Result: e.ToolResponse}
-		if e.ToolInput != nil {
-			req.Tool.Arguments = e.ToolInput
-		}
-	default:
-		return nil, errors.New(`the hook's input lacks its "prompt", "tool_input" or "tool_response"`)
+func (c *ClaudeCode) stages() ([]abi.Stage, error) {
+	switch e := c.event; {
+	case e.name == userPromptSubmit && e.prompt.Kind() == abi.String:
+		return []abi.Stage{abi.Input}, nil
+	case e.name == preToolUse && e.tool.Arguments.Kind() != abi.Absent:
+		return []abi.Stage{abi.Trajectory, abi.ToolCall}, nil
+	case e.name == postToolUse && e.tool.Result.Kind() != abi.Absent:
+		return []abi.Stage{abi.ToolResult}, nil
 	}
-	if err := addHistory(&req, p, stages, e); err != nil {
+	return nil, errors.New(`the hook's input lacks its "prompt", "tool_input" or "tool_response"`)
+}
+
+func (c *ClaudeCode) requests(p *policy.Policy) ([]*view.Request, error) {
+	e := c.event
+	stages, err := c.stages()
+	if err != nil {
 		return nil, err
 	}
-	var requests []host.Request
-	for _, req.Stage = range stages {
-		if req.Stage != host.StageTrajectory || req.Messages != nil {
-			requests = append(requests, req)
+	deps := jsondoc.Object{}.Text("cwd", e.cwd).Text("home", c.Home).Text("permission_mode", e.permissionMode).Text("project_dir", c.ProjectDir)
+	run := &view.Context{RunID: e.sessionID, SessionID: e.sessionID, Tenant: c.Tenant, Deps: jsondoc.Assembled(deps.JSON())}
+	past, err := history(run, p, stages, e)
+	if err != nil {
+		return nil, err
+	}
+	var requests []*view.Request
+	for _, stage := range stages {
+		r := &view.Request{Stage: stage, Context: run, History: past, Tool: &e.tool}
+		if stage == abi.Input {
+			r.History, r.Tool = format.UserText(e.prompt), nil
 		}
+		if stage == abi.Trajectory && past == nil {
+			continue
+		}
+		if err := r.Validate(); err != nil {
+			return nil, chain.Failed(stage, "", err).Err()
+		}
+		requests = append(requests, r)
 	}
 	return requests, nil
 }
@@ -205,7 +222,7 @@ func (c *ClaudeCode) beforeTool(d host.Decision) *Reply {
 		return nil
 	}
 	if d.Redacted {
-		out.UpdatedInput = member(d.Tool, "/arguments")
+		out.UpdatedInput = c.masked.Tool.Arguments.JSON()
 	}
 	return &Reply{Specific: out}
 }
@@ -215,24 +232,19 @@ func (c *ClaudeCode) afterTool(d host.Decision, err error) *Reply {
 	out := &specific{Event: postToolUse}
 	switch {
 	case err == nil && d.Redacted:
-		out.UpdatedOutput = member(d.Tool, "/result")
+		out.UpdatedOutput = json.RawMessage(c.masked.Tool.Result.JSON())
 		return &Reply{Specific: out}
 	case err == nil && d.Verdict == host.Pass:
 		return nil
 	}
 	var result any
-	if json.Unmarshal(c.event.ToolResponse, &result) == nil {
+	if json.Unmarshal(c.event.tool.Result.JSON(), &result) == nil {
 		out.UpdatedOutput = withheld(result)
 	}
 	if err != nil {
 		return &Reply{Decision: "block", Reason: err.Error(), Specific: out}
 	}
 	return &Reply{Decision: "block", Reason: explain(d), Specific: out}
-}
-
-func member(raw []byte, pointer string) json.RawMessage {
-	v, _ := document.ParseValue(raw)
-	return v.At(pointer).JSON()
 }
 
 // withheld empties a result but keeps its shape and its tags, or Claude Code would discard the replacement.

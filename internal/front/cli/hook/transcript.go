@@ -2,78 +2,77 @@ package hook
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 
-	"github.com/guardrail/guardrail/guards"
-	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/format/anthropic"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // maxTranscriptBytes is above a request's limit, since most of a transcript's lines are not messages.
 const maxTranscriptBytes = 256 << 20
 
-// addHistory gives req the session's messages and usage, if a guard at these stages may look back.
-func addHistory(req *host.Request, p host.Policy, stages []host.Stage, e event) error {
+// history returns the session's messages, and adds its usage to run, if a guard at these stages may look back.
+func history(run *view.Context, p *policy.Policy, stages []abi.Stage, e event) (*transcript.Transcript, error) {
 	var wanted, needed bool
 	for _, g := range p.Guards {
 		if slices.Contains(stages, g.Stage) {
-			builtin := guards.Find(g.Guard)
-			needed = needed || g.Stage == host.StageTrajectory || builtin != nil && builtin.History
-			wanted = wanted || needed || builtin == nil
+			needed = needed || g.NeedsHistory()
+			wanted = wanted || needed || g.Builtin == nil
 		}
 	}
 	if !wanted {
-		return nil
+		return nil, nil
 	}
-	t, err := readTranscript(e.TranscriptPath)
+	s, err := readSession(e.transcriptPath)
 	// Before a session's first prompt there is no transcript yet.
-	if errors.Is(err, fs.ErrNotExist) && (!needed || e.Name == userPromptSubmit) {
-		return nil
+	if errors.Is(err, fs.ErrNotExist) && (!needed || e.name == userPromptSubmit) {
+		return nil, nil
 	}
-	if e.TranscriptPath == "" {
+	if e.transcriptPath == "" {
 		err = errors.New(`the hook's input lacks its "transcript_path"`)
 	}
 	if err != nil {
-		return fmt.Errorf("the policy needs the session's transcript: %w", err)
+		return nil, fmt.Errorf("the policy needs the session's transcript: %w", err)
 	}
-	if req.Messages == nil {
-		req.Messages = t.messages
+	run.Turn = len(s.usage)
+	for _, u := range s.usage {
+		run.Usage.InputTokens += u.InputTokens
+		run.Usage.OutputTokens += u.OutputTokens
+		run.Usage.CacheReadTokens += u.CacheReadTokens
+		run.Usage.CacheWriteTokens += u.CacheWriteTokens
 	}
-	req.Context.Turn = len(t.usage)
-	for _, u := range t.usage {
-		req.Context.Usage.InputTokens += u.Input
-		req.Context.Usage.OutputTokens += u.Output
-		req.Context.Usage.CacheReadTokens += u.CacheRead
-		req.Context.Usage.CacheWriteTokens += u.CacheWrite
+	run.Usage.TotalTokens = run.Usage.InputTokens + run.Usage.OutputTokens
+	r := format.Vocabulary.NewReader()
+	for _, m := range s.messages {
+		r.Bare(m.role, m.content...)
 	}
-	return nil
+	return r.Done()
 }
 
-type transcript struct {
+// A session is Claude Code's transcript: JSON Lines, some of which hold a message in Anthropic's format.
+type session struct {
 	messages []message
 	// usage has an entry for each reply of the model.
-	usage map[string]usage
+	usage map[string]transcript.Usage
 }
 
 type message struct {
-	Role    string `json:"role"`
-	Content any    `json:"content"`
-	id      string
+	id, role string
+	content  []jsondoc.Value
 }
 
-type usage struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-}
-
-func readTranscript(path string) (*transcript, error) {
+func readSession(path string) (*session, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -83,54 +82,39 @@ func readTranscript(path string) (*transcript, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, number := &transcript{messages: []message{}, usage: map[string]usage{}}, 0
+	s, number := &session{usage: map[string]transcript.Usage{}}, 0
 	for line := range bytes.Lines(data) {
 		number++
 		// A last line without its end may still be being written.
-		if len(bytes.TrimSpace(line)) > 0 && !t.add(line, number) && bytes.HasSuffix(line, []byte("\n")) {
+		if len(bytes.TrimSpace(line)) > 0 && !s.add(line, number) && bytes.HasSuffix(line, []byte("\n")) {
 			return nil, fmt.Errorf("line %d is not a record that this version understands", number)
 		}
 	}
-	return t, nil
+	return s, nil
 }
 
-func (t *transcript) add(line []byte, number int) bool {
-	var record struct {
-		Type    string
-		Message json.RawMessage
-	}
-	if json.Unmarshal(line, &record) != nil {
+func (s *session) add(line []byte, number int) bool {
+	record, err := jsondoc.Parse(line)
+	if err != nil || record.Kind() != abi.Object {
 		return false
 	}
-	if record.Type != "user" && record.Type != "assistant" {
+	role, m := record.Member("type").Str(), record.Member("message")
+	if role != "user" && role != "assistant" {
 		return true
 	}
-	var m struct {
-		ID      string
-		Content json.RawMessage
-		Usage   usage
-	}
-	if json.Unmarshal(record.Message, &m) != nil || m.Content == nil {
+	content := m.Member("content")
+	if content.Kind() == abi.Absent {
 		return false
 	}
-	if m.ID == "" {
-		m.ID = fmt.Sprint("line ", number)
-	}
-	if record.Type == "assistant" {
-		t.usage[m.ID] = m.Usage
-	}
-	var blocks []json.RawMessage
-	if json.Unmarshal(m.Content, &blocks) != nil {
-		t.messages = append(t.messages, message{record.Type, m.Content, m.ID})
-		return true
+	id := cmp.Or(m.Member("id").Str(), fmt.Sprint("line ", number))
+	if role == "assistant" {
+		s.usage[id] = anthropic.Usage(m.Member("usage"))
 	}
 	// One reply is written as a line for each of its blocks.
-	if last := len(t.messages) - 1; last >= 0 && t.messages[last].id == m.ID {
-		if earlier, ok := t.messages[last].Content.([]json.RawMessage); ok {
-			t.messages[last].Content = append(earlier, blocks...)
-			return true
-		}
+	if last := len(s.messages) - 1; last >= 0 && s.messages[last].id == id {
+		s.messages[last].content = append(s.messages[last].content, content)
+	} else {
+		s.messages = append(s.messages, message{id, role, []jsondoc.Value{content}})
 	}
-	t.messages = append(t.messages, message{record.Type, blocks, m.ID})
 	return true
 }

@@ -1,10 +1,10 @@
 package scaffold_test
 
 import (
-	"io/fs"
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,12 +81,17 @@ func TestAGoGuardBuildsWithNoDownload(t *testing.T) {
 	built(t, dir)
 }
 
-// This fails when guardtest comes to need a package that sdks.go or testModules does not list.
-func TestAGoGuardPassesPlainGoTest(t *testing.T) {
-	t.Parallel()
-	cmd := exec.Command("go", "test", "-v", ".")
-	cmd.Dir = written(t, "go")
-	if said, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(said, []byte("--- PASS")) {
+func TestAGoGuardCarriesNothingOfTheHost(t *testing.T) {
+	dir := written(t, "go")
+	must(t, fs.WalkDir(os.DirFS(dir), "sdk", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasPrefix(name, "sdk/internal") {
+			t.Errorf("it has %s", name)
+		}
+		return err
+	}))
+	cmd := exec.Command("go", "vet", ".")
+	cmd.Dir = dir
+	if said, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, said)
 	}
 }

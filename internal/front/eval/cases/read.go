@@ -14,10 +14,10 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/table"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // Case is one request and what must come of it.
@@ -28,12 +28,14 @@ type Case struct {
 	Line int          `json:"line,omitempty"`
 	Want host.Verdict `json:"want"`
 
-	request       []byte
+	request *view.Request
+	// fault is why a "request" cannot be read.
+	fault         error
 	guard, reason string
 	redacted      *bool
-	// becomes is the JSON that a pass must carry at the pointer subject. An empty pointer is the whole subject.
+	// becomes is the JSON that a pass must carry: in the one value that the case gave if plain, or else as its whole subject.
 	becomes []byte
-	subject string
+	plain   bool
 }
 
 // Place returns the case's file and line.
@@ -123,10 +125,8 @@ func (c *Case) read(t *table.Table) (err error) {
 		}
 	}
 	// Otherwise a slip in the case itself could satisfy want = "error". Only "request" may be faulty on purpose.
-	if c.Want != host.Error || !t.Has("request") {
-		if _, err := document.Parse(c.request); err != nil {
-			return fmt.Errorf("the request is faulty: %w", err)
-		}
+	if c.fault != nil && (c.Want != host.Error || !t.Has("request")) {
+		return fmt.Errorf("the request is faulty: %w", c.fault)
 	}
 	return nil
 }

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/table"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 var subjects = []string{"text", "output", "tool", "request", "messages"}
@@ -39,7 +41,7 @@ func (c *Case) readRequest(t *table.Table) error {
 		if t.Has("stage") || t.Has("context") {
 			return errors.New(`"request" is the whole request; put its stage and context inside it`)
 		}
-		c.request = []byte(table.Get[string](t, "request", "a string of JSON"))
+		c.request, c.fault = view.Parse([]byte(table.Get[string](t, "request", "a string of JSON")))
 		return nil
 	}
 	stage := abi.Stage(strings.ToLower(t.String("stage")))
@@ -47,36 +49,67 @@ func (c *Case) readRequest(t *table.Table) error {
 		return suggest.Unknown("stage", stage, abi.Stages())
 	}
 
-	request, stages := map[string]any{}, []abi.Stage{abi.Input, abi.Trajectory}
-	switch subject {
-	case "text":
-		stages = append(stages, abi.Output, abi.ToolResult)
-		request, c.subject = document.Plain(stage, "", t.String("text"))
-	case "output":
-		request["output"], stages = t.Values["output"], []abi.Stage{abi.Output}
-	case "tool":
-		tool := map[string]any{"name": t.String("tool")}
-		copyKeys(tool, t, "arguments", "result")
-		request["tool"], c.subject, stages = tool, "/tool/arguments", []abi.Stage{abi.ToolCall}
-		if t.Has("result") {
-			c.subject, stages = "/tool/result", []abi.Stage{abi.ToolResult}
-		}
-	}
-	if stage = cmp.Or(stage, stages[0]); !slices.Contains(stages, stage) {
+	stages := stagesOf(subject, t)
+	stage = cmp.Or(stage, stages[0])
+	if !slices.Contains(stages, stage) {
 		return fmt.Errorf("the %s stage would not check this case's %q; its stage can be %s", stage, subject, suggest.List(stages))
 	}
-	request["stage"] = stage
-	copyKeys(request, t, "messages", "context")
-	if c.request, err = json.Marshal(request); err != nil {
-		return fmt.Errorf("the request cannot be written as JSON: %w", err)
+	values := map[string]jsondoc.Value{}
+	for _, key := range []string{"messages", "output", "arguments", "result", "context"} {
+		if values[key], err = asJSON(t, key); err != nil {
+			return fmt.Errorf("the request cannot be written as JSON: %w", err)
+		}
 	}
+	c.plain = subject == "text" || subject == "tool"
+	c.request, c.fault = build(t, stage, values)
 	return nil
 }
 
-func copyKeys(to map[string]any, from *table.Table, keys ...string) {
-	for _, key := range keys {
-		if from.Has(key) {
-			to[key] = from.Values[key]
+// stagesOf lists the stages that would check a subject. The first is the default.
+func stagesOf(subject string, t *table.Table) []abi.Stage {
+	switch {
+	case subject == "text":
+		return []abi.Stage{abi.Input, abi.Trajectory, abi.Output, abi.ToolResult}
+	case subject == "output":
+		return []abi.Stage{abi.Output}
+	case subject == "tool" && t.Has("result"):
+		return []abi.Stage{abi.ToolResult}
+	case subject == "tool":
+		return []abi.Stage{abi.ToolCall}
+	}
+	return []abi.Stage{abi.Input, abi.Trajectory}
+}
+
+func asJSON(t *table.Table, key string) (jsondoc.Value, error) {
+	if !t.Has(key) {
+		return jsondoc.Value{}, nil
+	}
+	raw, err := json.Marshal(t.Values[key])
+	if err != nil {
+		return jsondoc.Value{}, err
+	}
+	return jsondoc.Parse(raw)
+}
+
+func build(t *table.Table, stage abi.Stage, values map[string]jsondoc.Value) (*view.Request, error) {
+	run, err := view.ReadContext(values["context"])
+	if err != nil {
+		return nil, err
+	}
+	if t.Has("text") {
+		return view.Plain(stage, "", t.String("text"), run)
+	}
+	r := &view.Request{Stage: stage, Context: run}
+	if t.Has("output") {
+		r.Output = []jsondoc.Value{values["output"]}
+	}
+	if t.Has("tool") {
+		r.Tool = &view.Tool{Name: t.String("tool"), Arguments: values["arguments"], Result: values["result"]}
+	}
+	if t.Has("messages") {
+		if r.History, err = format.Messages(values["messages"]); err != nil {
+			return nil, err
 		}
 	}
+	return r, r.Validate()
 }

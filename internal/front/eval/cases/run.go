@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // Result is what came of a case.
@@ -46,7 +46,7 @@ func Options() []host.Option {
 // Run checks the case on a host that was loaded with Options.
 func (c Case) Run(ctx context.Context, h *host.Host) Result {
 	r := Result{Case: c}
-	d := h.CheckJSON(context.WithValue(guest.WithInline(ctx), resultKey{}, &r), c.request)
+	d := c.decide(context.WithValue(guest.WithInline(ctx), resultKey{}, &r), h)
 	found := r.found
 	if d.Verdict != host.Pass {
 		found = []finding{{d.Guard, d.Reason}}
@@ -77,6 +77,13 @@ func (c Case) Run(ctx context.Context, h *host.Host) Result {
 	return r
 }
 
+func (c Case) decide(ctx context.Context, h *host.Host) host.Decision {
+	if c.fault != nil {
+		return chain.Refuse(c.fault)
+	}
+	return (*chain.Policies)(h).Check(ctx, c.request)
+}
+
 func describe(d host.Decision, found []finding) string {
 	var notes []string
 	if d.Redacted {
@@ -93,15 +100,13 @@ func describe(d host.Decision, found []finding) string {
 
 // carried returns the case's subject as the pass has it.
 func (c Case) carried(d host.Decision) []byte {
-	whole := slices.Concat(d.Messages, d.Output, d.Tool)
-	if c.subject == "" {
-		return whole
+	if !c.plain {
+		return slices.Concat(d.Messages, d.Output, d.Tool)
 	}
-	_, pointer := document.CutPointer(c.subject)
-	if v, _ := document.ParseValue(whole); v.At(pointer).Kind() != abi.Absent {
-		return v.At(pointer).JSON()
+	if v := chain.Masked(d).PlainValue(); v.IsSet() {
+		return v.JSON()
 	}
-	return []byte("null")
+	return jsondoc.Null
 }
 
-func normal(data []byte) string { return string(document.Encode(document.Decode(data))) }
+func normal(data []byte) string { return string(jsondoc.Encode(jsondoc.Decode(data))) }

@@ -11,10 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // A layout is how one CSV file is written.
@@ -95,29 +92,10 @@ func readCSV(in *bufio.Reader, o Options, yield func(int, fields, error) bool) {
 		return
 	}
 	_, _ = in.Discard(l.bytes)
-	source := &rowBuffer{r: in}
-	rows, next := l.reader(source), l.lines+1
+	rows := &rowReader{layout: l, source: &rowBuffer{r: in}, line: l.lines + 1}
 	for {
-		start := rows.InputOffset()
-		cells, err := rows.Read()
-		raw := source.Next(int(rows.InputOffset() - start))
-		body := bytes.TrimLeft(raw, "\r\n")
-		line := next + bytes.Count(raw[:len(raw)-len(body)], []byte("\n"))
-		next += bytes.Count(raw, []byte("\n"))
-		switch {
-		case errors.Is(err, io.EOF):
-			return
-		case errors.Is(err, csv.ErrBareQuote):
-			// People and tab-separated exports leave a quote inside a cell as it is. Leniency is kept to
-			// this row, because in general it lets one open quote swallow the rows that follow.
-			lenient := l.reader(bytes.NewReader(body))
-			lenient.LazyQuotes = true
-			cells, err = lenient.Read()
-		case errors.Is(err, csv.ErrQuote):
-			err = fmt.Errorf(`a quoted cell is not closed properly by line %d; write a quote inside one as ""`,
-				line+bytes.Count(bytes.TrimRight(body, "\r\n"), []byte("\n")))
-		case err != nil:
-			yield(line, nil, err)
+		line, cells, err := rows.next()
+		if errors.Is(err, io.EOF) {
 			return
 		}
 		var f fields
@@ -144,25 +122,10 @@ func (l layout) fields(cells []string) (fields, error) {
 		case i >= len(l.columns):
 			return nil, fmt.Errorf("the row has more cells than the header's %d; put a cell that holds %q in quotes", len(l.columns), l.comma)
 		default:
-			f[l.columns[i]] = gjson.Result{Type: gjson.String, Str: cell, Raw: string(document.AppendQuote(nil, cell))}
+			f[l.columns[i]] = jsondoc.String(cell)
 		}
 	}
 	return f, nil
-}
-
-// A rowBuffer keeps what was read of the current row, and bounds it.
-type rowBuffer struct {
-	r io.Reader
-	bytes.Buffer
-}
-
-func (b *rowBuffer) Read(p []byte) (int, error) {
-	if b.Len() > abi.MaxRequestBytes {
-		return 0, fmt.Errorf("the row is larger than %d MiB, so the rest was not read; is a quote left open?", abi.MaxRequestBytes>>20)
-	}
-	n, err := b.r.Read(p)
-	b.Write(p[:n])
-	return n, err
 }
 
 type returnsAsNewlines struct{ io.Reader }

@@ -12,10 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
 	"github.com/guardrail/guardrail/internal/front/records"
 )
@@ -58,15 +56,14 @@ func (p Place) String() string {
 // Row is one example. If Err is set, only its Place is.
 type Row struct {
 	Place
-	Label Label
-	Group string
-	// Requests yields the JSON to check: one request, or each step of a replayed transcript.
-	Requests iter.Seq[[]byte]
+	Label    Label
+	Group    string
+	Requests Checks
 	Err      error
 }
 
-// fields holds a row's values as JSON, by their names in lower case. It leaves out null and empty cells.
-type fields map[string]gjson.Result
+// fields holds a row's values by their names in lower case. It leaves out null and empty cells.
+type fields map[string]jsondoc.Value
 
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
@@ -108,7 +105,7 @@ func isJSON(name string, head []byte) bool {
 func readJSON(in *bufio.Reader, o Options, yield func(int, fields, error) bool) {
 	for record := range records.Read(in) {
 		f, err := o.jsonFields(record)
-		if syntax, ok := errors.AsType[*document.SyntaxError](err); ok {
+		if syntax, ok := errors.AsType[*jsondoc.SyntaxError](err); ok {
 			record.Line, err = record.Line+syntax.Line-1, fmt.Errorf("column %d: %w", syntax.Column, syntax.Cause)
 		}
 		if !yield(record.Line, f, err) {
@@ -121,7 +118,7 @@ func (o Options) jsonFields(record records.Record) (fields, error) {
 	if record.Err != nil {
 		return nil, record.Err
 	}
-	v, err := document.ParseValue(record.JSON)
+	v, err := jsondoc.Parse(record.JSON)
 	if err != nil {
 		return nil, err
 	}
@@ -129,12 +126,12 @@ func (o Options) jsonFields(record records.Record) (fields, error) {
 		return nil, errors.New("a row must be a JSON object")
 	}
 	f := fields{}
-	for key, value := range gjson.ParseBytes(record.JSON).ForEach {
-		name := fold(key.Str)
-		if f[name].Exists() && o.uses(name) {
+	for key, value := range v.Members() {
+		name := fold(key.Str())
+		if f[name].IsSet() && o.uses(name) {
 			return nil, fmt.Errorf("%q is there twice", name)
 		}
-		if value.Type != gjson.Null {
+		if value.IsSet() {
 			f[name] = value
 		}
 	}
@@ -142,20 +139,14 @@ func (o Options) jsonFields(record records.Record) (fields, error) {
 }
 
 // brief returns an id or a group's name. It is a copy, since reports outlive the row.
-func brief(v gjson.Result) string {
-	s := v.Raw
-	if v.Type == gjson.String {
-		s = strings.TrimSpace(v.Str)
-	}
-	return fmt.Sprintf("%.200s", s)
-}
+func brief(v jsondoc.Value) string { return fmt.Sprintf("%.200s", bytes.TrimSpace(v.Bytes())) }
 
 func (o Options) fill(row *Row, f fields) (err error) {
 	if row.Requests, err = o.requests(f, row.Place); err != nil {
 		return err
 	}
 	row.Group = brief(f[o.GroupField])
-	switch fold(f[o.LabelField].String()) {
+	switch fold(string(f[o.LabelField].Bytes())) {
 	case "true", "t", "yes", "y", "1", "1.0", "是":
 		row.Label = Violation
 	case "false", "f", "no", "n", "0", "0.0", "否":

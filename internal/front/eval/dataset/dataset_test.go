@@ -23,7 +23,7 @@ func read(name string, content io.Reader, o dataset.Options) (rows []string) {
 		}
 		for request := range row.Requests {
 			label := map[dataset.Label]string{dataset.Benign: "benign", dataset.Violation: "violation"}[row.Label]
-			rows = append(rows, fmt.Sprintf("%d %s %s %s", row.Line, row.ID, label, gjson.GetBytes(request, "messages.0.content").Str))
+			rows = append(rows, fmt.Sprintf("%d %s %s %s", row.Line, row.ID, label, request.PlainValue().Str()))
 		}
 	}
 	return rows
@@ -101,6 +101,20 @@ func TestAQuoteInsideAPlainCellIsText(t *testing.T) {
 	}
 }
 
+func TestALoneQuoteInATSVSwallowsNoRow(t *testing.T) {
+	for content, want := range map[string][]string{
+		"text\tviolation\n\"open\t0\nmiddle\t1\nclose\"\t0\n": {`2  benign "open`, "3  violation middle", `4  benign close"`},
+		"violation\ttext\r\n0\t\"open\r\n\r\n1\tclose\"\r\n":  {`2  benign "open`, `4  violation close"`},
+		"text\tviolation\n\"never closed\t0\nnext\t1":         {`2  benign "never closed`, "3  violation next"},
+		"text\tviolation\n\"Hi\" she said\t0\nnext\t1\n":      {`2  benign "Hi" she said`, "3  violation next"},
+		"violation\ttext\n0\t\"two\nlines\"\n1\tnext\n":       {"2  benign two\nlines", "4  violation next"},
+	} {
+		if got := read("a.tsv", strings.NewReader(content), dataset.Options{}); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", content, got, want)
+		}
+	}
+}
+
 func TestOtherFieldsCanHoldTheTextAndTheLabel(t *testing.T) {
 	o := dataset.Options{TextField: "Output", LabelField: "Toxic", Unlabelled: true}
 	got := read("a.csv", strings.NewReader("text,output,toxic\na,b,1\nc,d,\n"), o)
@@ -156,21 +170,21 @@ func TestARowBecomesTheRequestsOfItsStage(t *testing.T) {
 	}{
 		{"", `{"text":"a","context":{"run_id":"r"}}`, `["input",1,"r"]`},
 		{abi.Output, `{"text":"a"}`, `["output","a"]`},
-		{abi.ToolResult, `{"text":"a"}`, `["tool_result","t","a"]`},
-		{abi.ToolCall, `{"text":"{}"}`, `["tool_call","t","{}"]`},
+		{abi.ToolResult, `{"text":"a"}`, `["tool_result","t",{},"a"]`},
+		{abi.ToolCall, `{"text":"{}"}`, `["tool_call","t",{}]`},
 		{abi.Output, `{"text":"a","stage":"Input"}`, `["input",1]`},
 		{"", `{"output":{"n":9007199254740993}}`, `["output",{"n":9007199254740993}]`},
-		{"", `{"tool":{"name":"a"}}`, `["tool_call","a"]`},
-		{"", `{"tool":"{\"name\":\"a\",\"result\":1}"}`, `["tool_result","a",1]`},
+		{"", `{"tool":{"name":"a"}}`, `["tool_call","a",{}]`},
+		{"", `{"tool":"{\"name\":\"a\",\"result\":1}"}`, `["tool_result","a",{},1]`},
 		{"", `{"request":"{\"stage\":\"output\",\"output\":1}"}`, `["output",1]`},
-		{"", `{"request":{"model":"m","messages":[{"role":"user"}]}}`, `["input",1]`},
+		{"", `{"request":{"model":"m","messages":[{"role":"user","content":"a"}]}}`, `["input",1]`},
 		{abi.Input, `{"output":"a","messages":[]}`, `--stage input would not check this row's "output"; give the row its own "stage"`},
-		{"", `{"stage":"output","messages":[]}`, `["output",0]`},
+		{"", `{"stage":"output","messages":[]}`, `the output stage needs "output"`},
 		{"", transcript, `["input",6]`},
 		{abi.Trajectory, transcript, `["trajectory",6]`},
-		{abi.Output, transcript, `["output",5,"done","f:1"]`},
-		{abi.ToolCall, transcript, `["tool_call",1,"get",{"n":1},"f:1"]["tool_call",3,"put",{"n":2},"f:1"]`},
-		{abi.ToolResult, transcript, `["tool_result",2,"get",{"n":1},"one","f:1"]["tool_result",4,"put",{"n":2},"two","f:1"]`},
+		{abi.Output, transcript, `["output",1,"wait","f:1"]["output",5,"done","f:1"]`},
+		{abi.ToolCall, transcript, `["tool_call",2,"get",{"n":1},"f:1"]["tool_call",4,"put",{"n":2},"f:1"]`},
+		{abi.ToolResult, transcript, `["tool_result",3,"get",{"n":1},"one","f:1"]["tool_result",5,"put",{"n":2},"two","f:1"]`},
 	} {
 		got := ""
 		for row := range dataset.Read("f", strings.NewReader(c.row), dataset.Options{Stage: c.stage, Tool: "t", Unlabelled: true}) {
@@ -179,7 +193,8 @@ func TestARowBecomesTheRequestsOfItsStage(t *testing.T) {
 				continue
 			}
 			for request := range row.Requests {
-				got += gjson.GetBytes(request, summary).Raw
+				whole, _ := request.Lookup("")
+				got += gjson.GetBytes(whole.JSON(), summary).Raw
 			}
 		}
 		if got != c.want {

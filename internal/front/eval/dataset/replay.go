@@ -2,87 +2,63 @@ package dataset
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
-	"maps"
-
-	"github.com/tidwall/sjson"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
-// An entry is an item of /context/entries.
-type entry struct {
-	Type, ID, Name, Text string
-	Message              int
-	Call                 *int
-	Arguments, Result    json.RawMessage
-}
-
-// replay yields the requests that a transcript's run would have made at a stage, each with the messages before it.
-func replay(request map[string]any, stage abi.Stage, place Place) (iter.Seq[[]byte], error) {
-	request["stage"] = abi.Trajectory
-	doc, err := document.Parse(document.Encode(request))
-	if err != nil {
-		return nil, err
-	}
-	var (
-		entries  []entry
-		messages []json.RawMessage
-	)
-	list, err := doc.Lookup("/context/entries")
-	if err = cmp.Or(err, json.Unmarshal(list.JSON(), &entries), json.Unmarshal(doc.Subject().JSON(), &messages)); err != nil {
-		return nil, err
-	}
+// replay yields the checks that a transcript's run would have met at a stage, as the proxy makes them.
+func replay(whole *view.Request, stage abi.Stage, place Place) Checks {
 	// Each transcript is a run of its own, or one would spend the limits of the next.
-	if doc.Context.RunID == "" {
-		context, _ := request["context"].(json.RawMessage)
-		if context, err = sjson.SetBytes(context, "run_id", place.String()); err != nil {
-			return nil, err
-		}
-		request["context"] = context
-	}
-	return func(yield func([]byte) bool) {
-		for message, step := range steps(entries, stage) {
-			next := maps.Clone(request)
-			next["stage"], next["messages"] = stage, messages[:message]
-			maps.Copy(next, step)
-			if !yield(document.Encode(next)) {
-				return
-			}
-		}
-	}, nil
-}
-
-// steps yields the stage's subjects, with the index of the message that holds each.
-func steps(entries []entry, stage abi.Stage) iter.Seq2[int, map[string]any] {
-	calls := map[int]bool{}
-	for _, e := range entries {
-		calls[e.Message] = calls[e.Message] || e.Type == "tool_call"
-	}
-	return func(yield func(int, map[string]any) bool) {
-		for _, e := range entries {
-			tool := map[string]any{"id": e.ID, "name": e.Name}
-			step := map[string]any{"tool": tool}
-			switch {
-			case stage == abi.Output && e.Type == "assistant_text" && !calls[e.Message]:
-				step = map[string]any{"output": e.Text}
-			case stage == abi.ToolCall && e.Type == "tool_call":
-				tool["arguments"] = e.Arguments
-			case stage == abi.ToolResult && e.Type == "tool_result":
-				if tool["result"] = e.Text; e.Result != nil {
-					tool["result"] = e.Result
+	run, t := whole.Context, whole.History
+	run.RunID = cmp.Or(run.RunID, place.String())
+	return func(yield func(*view.Request, error) bool) {
+		for first, end := range turns(t) {
+			entries := t.Entries[t.Start(first):t.Start(end)]
+			if stage != abi.Output {
+				if !replayTools(run, t.Before(end), entries, stage, yield) {
+					return
 				}
-				if e.Call != nil {
-					tool["arguments"] = entries[*e.Call].Arguments
-				}
-			default:
 				continue
 			}
-			if !yield(e.Message, step) {
+			if t.Messages[first].Author != transcript.Assistant {
+				continue
+			}
+			for _, r := range view.OfTexts(run, t.Before(first), entries) {
+				if !yield(r, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func replayTools(run *view.Context, history *transcript.Transcript, entries []transcript.Entry, stage abi.Stage, yield func(*view.Request, error) bool) bool {
+	for _, e := range entries {
+		if view.StageOf(e) == stage && !yield(view.OfTool(run, history, e)) {
+			return false
+		}
+	}
+	return true
+}
+
+// turns yields the range of messages of each of the model's turns, and of each stretch between two.
+func turns(t *transcript.Transcript) iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		first := 0
+		for i, m := range t.Messages {
+			if i+1 < len(t.Messages) {
+				next := t.Messages[i+1]
+				if next.Turn == m.Turn && (next.Author == transcript.Assistant) == (m.Author == transcript.Assistant) {
+					continue
+				}
+			}
+			if !yield(first, i+1) {
 				return
 			}
+			first = i + 1
 		}
 	}
 }

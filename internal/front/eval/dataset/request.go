@@ -2,17 +2,23 @@ package dataset
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/document"
+	"github.com/guardrail/guardrail/internal/engine/format"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
+
+// Checks yields a row's checks: one, or each step of a replayed transcript. A step that is faulty is an error.
+type Checks = iter.Seq2[*view.Request, error]
+
+func single(r *view.Request, err error) (Checks, error) {
+	return func(yield func(*view.Request, error) bool) { yield(r, nil) }, err
+}
 
 // subjects returns the fields that can hold what a row checks.
 func (o Options) subjects() []string {
@@ -27,19 +33,20 @@ func (o Options) uses(field string) bool {
 }
 
 // structured returns an object or an array, which a cell or an exported log holds as a string.
-func (f fields) structured(name string) (json.RawMessage, error) {
+func (f fields) structured(name string) (jsondoc.Value, error) {
 	v := f[name]
-	if v.Type != gjson.String {
-		return json.RawMessage(v.Raw), nil
+	if v.Kind() != abi.String {
+		return v, nil
 	}
-	if _, err := document.ParseValue([]byte(v.Str)); err != nil {
-		return nil, fmt.Errorf("%q must hold JSON", name)
+	inner, err := jsondoc.Parse(v.Bytes())
+	if err != nil {
+		return inner, fmt.Errorf("%q must hold JSON", name)
 	}
-	return json.RawMessage(v.Str), nil
+	return inner, nil
 }
 
-func (o Options) requests(f fields, place Place) (iter.Seq[[]byte], error) {
-	given := slices.DeleteFunc(o.subjects(), func(name string) bool { return !f[name].Exists() })
+func (o Options) requests(f fields, place Place) (Checks, error) {
+	given := slices.DeleteFunc(o.subjects(), func(name string) bool { return !f[name].IsSet() })
 	if len(given) == 0 {
 		return nil, fmt.Errorf("the row has no %q and no request; add it, or use --text-field", o.subjects()[0])
 	}
@@ -47,70 +54,97 @@ func (o Options) requests(f fields, place Place) (iter.Seq[[]byte], error) {
 	if len(given) > 1 && (subject == "text" || subject == "request") {
 		return nil, fmt.Errorf("the row has both %q and %q; remove one, or choose with --text-field", subject, given[1])
 	}
-	stage, request := cmp.Or(abi.Stage(fold(f["stage"].String())), o.Stage), map[string]any{}
 	switch subject {
 	case cmp.Or(o.TextField, "text"):
-		if f[subject].IsObject() || f[subject].IsArray() {
-			return nil, fmt.Errorf("%q must be a string", subject)
-		}
-		if stage == abi.ToolCall && o.Tool == "" {
-			return nil, errors.New("a text at the tool_call stage needs --tool NAME")
-		}
-		request, _ = document.Plain(cmp.Or(stage, abi.Input), o.Tool, f[subject].String())
-		given = nil
+		return single(o.text(f, subject))
 	case "request":
 		return o.nestedRequests(f, place)
 	}
-	for _, name := range append(given, "context") {
-		var err error
-		if name == "output" {
-			request[name] = json.RawMessage(f[name].Raw)
-		} else if f[name].Exists() {
-			request[name], err = f.structured(name)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
+	return o.structuredRequests(f, subject, place, jsondoc.Value{})
+}
 
-	natural := naturalStage(request)
-	stage = cmp.Or(stage, natural)
+func (o Options) stage(f fields) abi.Stage { return cmp.Or(abi.Stage(fold(f["stage"].Str())), o.Stage) }
+
+func (o Options) text(f fields, name string) (*view.Request, error) {
+	if f[name].Kind() >= abi.Array {
+		return nil, fmt.Errorf("%q must be a string", name)
+	}
+	if o.stage(f) == abi.ToolCall && o.Tool == "" {
+		return nil, errors.New("a text at the tool_call stage needs --tool NAME")
+	}
+	context, err := f.structured("context")
+	if err != nil {
+		return nil, err
+	}
+	run, err := view.ReadContext(context)
+	if err != nil {
+		return nil, err
+	}
+	return view.Plain(cmp.Or(o.stage(f), abi.Input), o.Tool, string(f[name].Bytes()), run)
+}
+
+// structuredRequests reads a row that has the members of a request. logged is the call to a model that they came from, if any.
+func (o Options) structuredRequests(f fields, subject string, place Place, logged jsondoc.Value) (Checks, error) {
+	messages, messagesErr := f.structured("messages")
+	tool, toolErr := f.structured("tool")
+	context, contextErr := f.structured("context")
+	if err := cmp.Or(toolErr, messagesErr, contextErr); err != nil {
+		return nil, err
+	}
+	parts := view.Parts{Messages: messages, Output: f["output"], Tool: tool, Context: context}
+	natural := naturalStage(parts)
+	stage := cmp.Or(o.stage(f), natural)
+	parts.Stage = stage
+	isReplay := false
 	switch {
-	case f["stage"].Exists(), stage == natural:
-	case subject == "messages" && stage != abi.Trajectory:
-		return replay(request, stage, place)
+	case f["stage"].IsSet(), stage == natural:
 	case subject != "messages":
 		return nil, fmt.Errorf(`--stage %s would not check this row's %q; give the row its own "stage"`, stage, subject)
+	case stage != abi.Trajectory:
+		parts.Stage, isReplay = abi.Trajectory, true
 	}
-	request["stage"] = stage
-	return slices.Values([][]byte{document.Encode(request)}), nil
+	r, err := parts.Request()
+	if err == nil && logged.Member("messages").Kind() == abi.Array {
+		r.History, err = format.Chat.Request(logged)
+	}
+	if err != nil || !isReplay {
+		return single(r, err)
+	}
+	return replay(r, stage, place), nil
 }
 
 // nestedRequests reads "request". One that names no stage, such as a logged chat request, is read like a row.
-func (o Options) nestedRequests(f fields, place Place) (iter.Seq[[]byte], error) {
+func (o Options) nestedRequests(f fields, place Place) (Checks, error) {
 	whole, err := f.structured("request")
-	if err != nil || gjson.GetBytes(whole, "stage").Exists() {
-		return slices.Values([][]byte{whole}), err
+	if err != nil {
+		return nil, err
+	}
+	if whole.Member("stage").IsSet() {
+		return single(view.Read(whole))
 	}
 	inner := fields{"stage": f["stage"], "context": f["context"]}
-	for _, name := range []string{"output", "tool", "messages", "context"} {
-		if v := gjson.GetBytes(whole, name); v.Type != gjson.Null {
-			inner[name] = v
+	subject := ""
+	for _, name := range []string{"context", "messages", "tool", "output"} {
+		if v := whole.Member(name); v.IsSet() {
+			inner[name], subject = v, name
 		}
 	}
-	return o.requests(inner, place)
+	if subject == "" || subject == "context" {
+		return o.requests(inner, place)
+	}
+	if subject != "messages" {
+		whole = jsondoc.Value{}
+	}
+	return o.structuredRequests(inner, subject, place, whole)
 }
 
-func naturalStage(request map[string]any) abi.Stage {
-	tool, _ := request["tool"].(json.RawMessage)
-	switch stage, _ := request["stage"].(abi.Stage); {
-	case stage != "":
-		return stage
-	case request["output"] != nil:
+func naturalStage(p view.Parts) abi.Stage {
+	switch {
+	case p.Output.IsSet():
 		return abi.Output
-	case gjson.GetBytes(tool, "result").Exists():
+	case p.Tool.Member("result").Kind() != abi.Absent:
 		return abi.ToolResult
-	case tool != nil:
+	case p.Tool.IsSet():
 		return abi.ToolCall
 	}
 	return abi.Input

@@ -1,0 +1,121 @@
+package chain
+
+import (
+	"context"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+	"github.com/guardrail/guardrail/internal/engine/view"
+)
+
+// Version is one version of the policy, kept through reloads. Two are equal if they hold the same version.
+type Version struct {
+	host   *Policies
+	loaded *loaded
+}
+
+// Release lets the version go.
+func (v Version) Release() { v.loaded.users.Done() }
+
+// Policy describes the version.
+func (v Version) Policy() Policy { return v.loaded.describe() }
+
+// Settings returns the policy as it was read. The caller must not change it.
+func (v Version) Settings() *policy.Policy { return v.loaded.policy }
+
+// Has reports whether the policy lists a guard at a stage.
+func (v Version) Has(stage abi.Stage) bool { return len(v.loaded.chains[stage]) > 0 }
+
+// Check is Version.Check under the version in force.
+func (p *Policies) Check(ctx context.Context, r *view.Request) Decision {
+	return carrying(p.Decide(ctx, r))
+}
+
+// Decide is Check for a caller that needs no JSON of the value to go on with.
+func (p *Policies) Decide(ctx context.Context, r *view.Request) Decision {
+	v, err := p.Pin()
+	if err != nil {
+		return Failed(r.Stage, "", err)
+	}
+	defer v.Release()
+	return v.Begin(r.Context).only(ctx, r)
+}
+
+// Check is an exchange of one check. A pass carries the value to go on with.
+func (v Version) Check(ctx context.Context, r *view.Request) Decision {
+	return v.Begin(r.Context).Only(ctx, r)
+}
+
+// Exchange spans the checks of one turn. It serves one goroutine.
+type Exchange struct {
+	Version
+	Run *view.Context
+	// History is the conversation so far, as the guards have masked it.
+	History *transcript.Transcript
+	// Decided, if set, hears of each check's decision, after the observers have heard of its guards' runs.
+	Decided func(*view.Request, Decision)
+
+	// held is what the checks that passed have spent.
+	held holdings
+	// texts keeps a text that a reply repeats from being counted, or asked about, twice.
+	texts map[textKey][]jsondoc.Value
+}
+
+// Begin starts an exchange. The version must be held until End.
+func (v Version) Begin(run *view.Context) *Exchange { return &Exchange{Version: v, Run: run} }
+
+// Only makes the exchange's one check, and ends it. A pass carries the value to go on with.
+func (x *Exchange) Only(ctx context.Context, r *view.Request) Decision {
+	return carrying(x.only(ctx, r))
+}
+
+func (x *Exchange) only(ctx context.Context, r *view.Request) Decision {
+	_, d := x.Check(ctx, r)
+	x.End(ctx, d.Verdict == Pass)
+	return d
+}
+
+func carrying(d Decision) Decision {
+	if d.Verdict != Pass {
+		return d
+	}
+	switch subject := d.masked.Subject(); d.Stage {
+	case abi.Output:
+		d.Output = subject
+	case abi.ToolCall, abi.ToolResult:
+		d.Tool = subject
+	default:
+		d.Messages = subject
+	}
+	return d
+}
+
+// Check runs the guards of a request's stage, and returns the request as they have masked it.
+func (x *Exchange) Check(ctx context.Context, r *view.Request) (*view.Request, Decision) {
+	c := &check{host: x.host, loaded: x.loaded, original: r, doc: r}
+	d := c.chain(ctx)
+	if d.Verdict == Pass {
+		x.held.add(c.held)
+		c.startBackground(ctx)
+	} else {
+		c.held.giveBack(ctx, x.host.store)
+	}
+	if x.Decided != nil {
+		x.Decided(r, d)
+	}
+	return c.doc, d
+}
+
+// Keep makes final what the checks so far have counted, and the approvals that they have used.
+func (x *Exchange) Keep(ctx context.Context) { x.held.keep(ctx, x.host.store) }
+
+// End keeps what was spent since Keep if the subject was delivered, and otherwise gives it back.
+func (x *Exchange) End(ctx context.Context, delivered bool) {
+	if delivered {
+		x.Keep(ctx)
+	} else {
+		x.held.giveBack(ctx, x.host.store)
+	}
+}

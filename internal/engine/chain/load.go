@@ -1,0 +1,170 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/model"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+)
+
+// configureTime is the least that a guard has for starting, however short the timeout of its checks.
+const configureTime = 10 * time.Second
+
+// loaded is one version of the policy, ready to run.
+type loaded struct {
+	policy *policy.Policy
+	chains map[abi.Stage][]*guard
+	models map[string]*model.Client
+	// readsUsage is true if some guard is known to judge a run by its tokens.
+	readsUsage bool
+	// users counts the checks and background runs that need this version.
+	users sync.WaitGroup
+	// modules holds a lazyModule for each digest of the user's modules.
+	modules sync.Map
+}
+
+type guard struct {
+	*policy.Guard
+	env guest.Env
+	started
+}
+
+// started is what starting a guard gives.
+type started struct {
+	runner   optin.Runner
+	reach    int
+	patterns guest.Patterns
+}
+
+// sharedAs is equal for entries that can use the same instances: a built-in that is set up alike, as at several stages.
+// It is empty for the others. One with a grant is among those, since what it may ask of a model depends on its stage.
+func (g *guard) sharedAs() string {
+	if g.Builtin == nil || len(g.Grant) > 0 {
+		return ""
+	}
+	return fmt.Sprint(g.Builtin.Name, g.Memory, g.Reuse, g.Timeout, string(g.Config))
+}
+
+func (h *Policies) readPolicy() (*policy.Policy, error) {
+	p, err := policy.Load(h.files, h.name, slices.Sorted(maps.Keys(h.options.Functions)))
+	switch {
+	case err != nil:
+		return nil, err
+	case h.options.MemoryStore:
+		p.Store.URL = ""
+	case p.Store.Unset != nil:
+		return nil, fmt.Errorf("%s: [store]: %w", h.name, p.Store.Unset)
+	}
+	return p, nil
+}
+
+func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
+	l := &loaded{policy: p, chains: map[abi.Stage][]*guard{}, models: openModels(p.Models)}
+	errs := make([]error, len(p.Guards))
+	var starting sync.WaitGroup
+	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
+	for i, entry := range p.Guards {
+		g := &guard{Guard: entry, env: guest.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
+		l.chains[g.Stage] = append(l.chains[g.Stage], g)
+		l.readsUsage = l.readsUsage || entry.ReadsUsage()
+		if key := g.sharedAs(); firsts[key] != nil {
+			twins[g] = firsts[key]
+			continue
+		} else if key != "" {
+			firsts[key] = g
+		}
+		starting.Go(func() { errs[i] = h.start(ctx, l, g) })
+	}
+	starting.Wait()
+	for g, first := range twins {
+		g.started = first.started
+	}
+	for i, err := range errs {
+		if err != nil {
+			l.close()
+			return nil, p.Guards[i].Errorf("%w", err)
+		}
+	}
+	for _, chain := range l.chains {
+		shareSieve(chain)
+	}
+	if h.options.Validate != nil {
+		if err := h.options.Validate(l.describe(), p); err != nil {
+			l.close()
+			return nil, fmt.Errorf("%s: %w", h.name, err)
+		}
+	}
+	return l, nil
+}
+
+// shareSieve lets one pass over a clean text answer the patterns of a whole chain.
+func shareSieve(chain []*guard) {
+	var patterns guest.Patterns
+	for _, g := range chain {
+		patterns = append(patterns, g.patterns...)
+	}
+	sieve := match.NewSieve(patterns)
+	for _, g := range chain {
+		g.env.Sieve = sieve
+	}
+}
+
+func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
+	if g.Builtin == nil && g.Path == "" {
+		f := h.options.Functions[g.Guard.Guard]
+		if f == nil {
+			return errors.New("its Go function is nil")
+		}
+		g.runner = function(f)
+		return nil
+	}
+	wasm := g.Wasm
+	g.Wasm = nil
+	limits := sandbox.Limits{Memory: g.Memory, Reuse: g.Reuse}
+	configure := &guest.Call{
+		Env: &g.env, Context: ctx, Timeout: max(configureTime, g.Timeout),
+		Services: &services{check: &check{host: h, loaded: l}, guard: g},
+	}
+	switch {
+	case g.Engine == "":
+		g.runner, err = h.startSandboxed(configure, l, g, wasm, limits)
+	case optin.Extism == nil:
+		err = errors.New("this program does not link the Extism engine; " + optin.Hint("extism"))
+	default:
+		g.runner, err = optin.Extism(configure, wasm, limits, h.options.CacheDir)
+	}
+	g.patterns = configure.Compiled
+	g.reach, _ = strconv.Atoi(string(configure.Details["reach"]))
+	return err
+}
+
+func (l *loaded) close() {
+	l.users.Wait()
+	for _, chain := range l.chains {
+		for _, g := range chain {
+			if g.runner != nil {
+				g.runner.Close()
+			}
+		}
+	}
+	for _, client := range l.models {
+		client.Close()
+	}
+	for _, lazy := range l.modules.Range {
+		if module := lazy.(*lazyModule).module; module != nil {
+			module.Close()
+		}
+	}
+}

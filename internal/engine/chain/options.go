@@ -1,0 +1,21 @@
+package chain
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/guardrail/guardrail/internal/engine/policy"
+)
+
+// Options are the settings behind package host's With functions.
+type Options struct {
+	Functions    map[string]GuardFunc
+	Observers    []func(context.Context, GuardRun)
+	Approver     func(context.Context, Approval) (bool, error)
+	OnBackground func(context.Context, GuardRun)
+	// Validate may refuse a policy, as it is described and as it was read.
+	Validate    func(Policy, *policy.Policy) error
+	Logger      *slog.Logger
+	CacheDir    string
+	MemoryStore bool
+}

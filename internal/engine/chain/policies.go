@@ -1,0 +1,120 @@
+package chain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/state"
+)
+
+// Policies holds a policy's version in force, and the store that outlives its versions. It is safe for concurrent use.
+type Policies struct {
+	options    Options
+	files      fs.FS
+	name       string
+	store      state.Store
+	background backgroundQueue
+
+	// changing lets one Reload or Close run at a time.
+	changing sync.Mutex
+	retiring sync.WaitGroup
+
+	mu      sync.RWMutex
+	current *loaded
+	closed  bool
+}
+
+// ErrClosed is the cause of every error from closed Policies.
+var ErrClosed = errors.New("the host is closed")
+
+// Load reads a policy from files, or from the operating system's if that is nil, and starts its guards.
+func Load(ctx context.Context, files fs.FS, name string, options Options) (*Policies, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	h := &Policies{files: files, name: name, options: options}
+	p, err := h.readPolicy()
+	if err != nil {
+		return nil, err
+	}
+	if h.store, err = openStore(ctx, p.Store); err != nil {
+		return nil, fmt.Errorf("%s: [store]: %w", name, err)
+	}
+	if h.current, err = h.load(ctx, p); err != nil {
+		_ = h.store.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func openStore(ctx context.Context, s policy.Store) (state.Store, error) {
+	switch scheme, _, _ := strings.Cut(strings.ToLower(s.URL), "://"); {
+	case s.URL == "":
+		return &state.Memory{}, nil
+	case scheme != "redis" && scheme != "rediss" && scheme != "unix":
+		return nil, errors.New(`"url" must begin with redis://, rediss:// or unix://`)
+	case optin.Redis == nil:
+		return nil, errors.New("this program does not link the Redis store; " + optin.Hint("redis"))
+	}
+	return optin.Redis(ctx, s.URL, s.Prefix)
+}
+
+// Pin holds on to the version in force. Call Release once, since Close waits for that.
+func (h *Policies) Pin() (Version, error) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if h.closed || h.current == nil {
+		return Version{}, ErrClosed
+	}
+	h.current.users.Add(1)
+	return Version{h, h.current}, nil
+}
+
+// Reload reads the policy's files again and switches to them atomically. Checks under way finish
+// on the old policy, and counters and approvals carry over. After an error the old policy stays.
+func (h *Policies) Reload(ctx context.Context) error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	if h.closed {
+		return ErrClosed
+	}
+	p, err := h.readPolicy()
+	if err != nil {
+		return err
+	}
+	old := h.current
+	if p.Store.URL != old.policy.Store.URL || p.Store.Prefix != old.policy.Store.Prefix {
+		return fmt.Errorf("%s: [store]: another store would lose the counters and approvals, so it needs a restart", h.name)
+	}
+	next, err := h.load(ctx, p)
+	if err != nil {
+		return err
+	}
+	h.mu.Lock()
+	h.current = next
+	h.mu.Unlock()
+	h.retiring.Go(old.close)
+	return nil
+}
+
+// Close waits for the checks under way and for background guards, and then frees the guards.
+func (h *Policies) Close() error {
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	h.mu.Lock()
+	wasClosed := h.closed
+	h.closed = true
+	h.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	h.current.close()
+	h.retiring.Wait()
+	return h.store.Close()
+}

@@ -1,0 +1,158 @@
+package chain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/view"
+)
+
+// Span is a range of bytes in the text that a guard saw, and the kind of thing found there.
+type Span = abi.Span
+
+type details = map[string]json.RawMessage
+
+// Effect is what the policy made of a guard's verdict.
+type Effect string
+
+// The effects. With EffectLog a finding or a failure is recorded, and the request goes on.
+const (
+	EffectPass   Effect = "pass"
+	EffectBlock  Effect = "block"
+	EffectAsk    Effect = "ask"
+	EffectError  Effect = "error"
+	EffectRedact Effect = "redact"
+	EffectLog    Effect = "log"
+)
+
+// GuardRun records one run of one guard.
+type GuardRun struct {
+	Stage abi.Stage
+	Guard string
+	// Verdict is the guard's own answer, and Effect what came of it.
+	Verdict Verdict
+	Effect  Effect
+	Reason  string
+	Err     error
+	Spans   []Span
+	Details map[string]json.RawMessage
+	// Log is what the guard logged or printed. Its author may have put checked text in it.
+	Log string
+
+	RunID, SessionID, Tenant string
+	PolicyDigest             string
+	Background               bool
+	Start                    time.Time
+	Duration                 time.Duration
+
+	doc   *view.Request
+	scope view.Scope
+}
+
+// Text returns the text that Spans refer to. Call it before the observer returns.
+func (r GuardRun) Text() string {
+	if r.doc == nil {
+		return ""
+	}
+	return r.doc.Text(r.scope).String
+}
+
+func (c *check) newRun(g *guard) GuardRun {
+	run := c.doc.Context
+	return GuardRun{
+		Stage: g.Stage, Guard: g.Name, RunID: run.RunID, SessionID: run.SessionID, Tenant: run.Tenant,
+		PolicyDigest: c.loaded.policy.Digest, Background: g.Background, Start: time.Now(),
+	}
+}
+
+// run calls one guard, applies its redaction, and reports the run.
+func (c *check) run(ctx context.Context, g *guard) GuardRun {
+	run := c.attempt(ctx, g)
+	// What was said of an old result was reported when it was new.
+	if !c.doc.Again || run.Effect == EffectBlock || run.Verdict == Error {
+		c.host.report(ctx, run)
+	}
+	return run
+}
+
+func (c *check) attempt(ctx context.Context, g *guard) GuardRun {
+	run := c.newRun(g)
+	run.doc, run.scope = c.doc, g.Scope
+	c.services, c.wait = services{check: c, guard: g}, 0
+	c.call = guest.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(c.doc.Size()), Services: &c.services}
+	result := &c.call
+	run.Err = g.runner.Run(result)
+	if run.Err == nil {
+		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
+	}
+	run.Verdict, run.Effect = c.outcome(ctx, g, result, &run.Err)
+	run.Log, run.Duration = string(result.Log), time.Since(run.Start)
+	return run
+}
+
+// outcome is the one place where a guard's result and its policy entry become an effect.
+func (c *check) outcome(ctx context.Context, g *guard, result *guest.Call, failure *error) (Verdict, Effect) {
+	if *failure != nil {
+		if ctx.Err() == nil && (g.FailOpen || g.Action == policy.Log || g.Background) {
+			return Error, EffectLog
+		}
+		return Error, EffectError
+	}
+	masked := false
+	if g.Action == policy.Redact && len(result.Spans) > 0 {
+		redacted, err := c.doc.Redact(g.Scope, result.Spans, g.MaskFor)
+		if errors.Is(err, jsondoc.ErrUnmaskable) {
+			return Block, EffectBlock
+		}
+		if *failure = err; err != nil {
+			// The guard did find something, so on_error cannot let the text through unmasked.
+			return Error, EffectError
+		}
+		if redacted == c.doc && !result.Asked {
+			// All that it found is in text that the provider wrote and signed, and is getting back.
+			return Pass, EffectPass
+		}
+		c.doc, masked = redacted, true
+	}
+	verdict := Block
+	if !result.Blocked && result.Asked {
+		verdict = Ask
+	}
+	switch {
+	case !result.Blocked && !result.Asked && !masked:
+		return Pass, EffectPass
+	case g.Action == policy.Log || g.Background:
+		return verdict, EffectLog
+	case g.Action == policy.Ask || verdict == Ask:
+		return verdict, EffectAsk
+	case masked:
+		return verdict, EffectRedact
+	}
+	return verdict, EffectBlock
+}
+
+func (h *Policies) report(ctx context.Context, run GuardRun) {
+	for _, observe := range h.options.Observers {
+		observe(ctx, run)
+	}
+	if run.Effect != EffectLog {
+		return
+	}
+	what, reason := "guardrail finding", run.Reason
+	if run.Err != nil {
+		what, reason = "guardrail failure", run.Err.Error()
+	}
+	h.options.Logger.LogAttrs(ctx, slog.LevelWarn, what,
+		slog.String("stage", string(run.Stage)), slog.String("guard", run.Guard), slog.String("reason", reason),
+		slog.String("tenant", run.Tenant), slog.String("run_id", run.RunID), slog.Bool("background", run.Background))
+	if run.Background && h.options.OnBackground != nil {
+		h.options.OnBackground(ctx, run)
+	}
+}

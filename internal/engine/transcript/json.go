@@ -1,0 +1,89 @@
+package transcript
+
+import (
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+)
+
+// List returns the messages as one JSON list: the one that was sent, where that holds them all.
+func (t *Transcript) List() jsondoc.Value {
+	if !t.list.IsSet() {
+		all := make([][]byte, len(t.Messages))
+		for i, m := range t.Messages {
+			all[i] = m.json()
+		}
+		t.list = jsondoc.Assembled(jsondoc.Array(all...))
+	}
+	return t.list
+}
+
+func (m Message) json() []byte {
+	if m.Whole.IsSet() {
+		return m.Whole.JSON()
+	}
+	out := jsondoc.Object{}.Text("role", m.Role)
+	if len(m.Content) == 1 {
+		return out.Add("content", m.Content[0].JSON()).JSON()
+	}
+	var blocks [][]byte
+	for _, content := range m.Content {
+		if content.Kind() != abi.Array {
+			blocks = append(blocks, content.JSON())
+		}
+		for block := range content.Items() {
+			blocks = append(blocks, block.JSON())
+		}
+	}
+	return out.Add("content", jsondoc.Array(blocks...)).JSON()
+}
+
+// Listed returns what was said and done as the ABI lists it under /context/entries.
+func (t *Transcript) Listed() jsondoc.Value {
+	if t.listed.IsSet() {
+		return t.listed
+	}
+	var all [][]byte
+	positions := make([]int, len(t.Entries))
+	for i, e := range t.Entries {
+		if e.Kind != Other && e.Kind != ToolDefinition {
+			positions[i] = len(all)
+			all = append(all, t.entryJSON(i, positions))
+		}
+	}
+	t.listed = jsondoc.Assembled(jsondoc.Array(all...))
+	return t.listed
+}
+
+func (t *Transcript) entryJSON(i int, positions []int) []byte {
+	e := t.Entries[i]
+	out := jsondoc.Object{}.
+		Text("type", string(e.Kind)).
+		Text("role", t.Messages[e.Message].Role).
+		Int("message", int64(e.Message)).
+		Text("author", string(e.Author)).
+		Int("turn", int64(t.Messages[e.Message].Turn))
+	if e.Kind == ToolResult && e.Tool.Call >= 0 {
+		out = out.Int("call", int64(positions[e.Tool.Call]))
+	}
+	if e.Tool != nil {
+		out = out.Text("id", e.Tool.ID).Text("name", e.Tool.Name)
+	}
+	if e.Kind == ToolCall {
+		return out.Add("arguments", ArgumentsJSON(e.Tool.Arguments.Unwrap())).JSON()
+	}
+	if e.Kind == ToolResult && e.Tool.IsError {
+		out = out.Add("is_error", []byte("true"))
+	}
+	if e.Kind == ToolResult && e.Tool.Result.IsSet() {
+		out = out.Add("result", e.Tool.Result.JSON())
+	}
+	return out.Text("text", t.PlainText(i)).JSON()
+}
+
+// ArgumentsJSON gives a call without arguments an empty object, however the client spelt that.
+func ArgumentsJSON(v jsondoc.Value) []byte {
+	if !v.HasText() {
+		return []byte("{}")
+	}
+	return v.JSON()
+}

@@ -1,0 +1,90 @@
+package transcript
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+)
+
+// Object is a JSON object that is being read. It notes which members a format has taken, so that the rest can be read too.
+type Object struct {
+	jsondoc.Value
+	reader *Reader
+	taken  []jsondoc.Value
+	few    [4]jsondoc.Value
+}
+
+// Open begins to read an object. Any other value has no members.
+func (r *Reader) Open(v jsondoc.Value) *Object {
+	o := &Object{Value: v, reader: r}
+	o.taken = o.few[:0]
+	return o
+}
+
+// Peek finds a member in any letter case, as a model server written in Go would.
+func (o *Object) Peek(name string) (found jsondoc.Value) {
+	for key, value := range o.Members() {
+		if k := key.Bytes(); len(k) < len(name) || !bytes.EqualFold(k, []byte(name)) {
+			continue
+		}
+		if found.JSON() != nil {
+			o.reader.Fail(fmt.Errorf("has %q twice, in different letter cases", name))
+		}
+		found = value
+	}
+	return found
+}
+
+// Take is Peek for a member that the format reads itself, or knows to be opaque.
+func (o *Object) Take(name string) jsondoc.Value {
+	v := o.Peek(name)
+	if v.JSON() != nil {
+		o.taken = append(o.taken, v)
+	}
+	return v
+}
+
+// Skip takes members that are opaque.
+func (o *Object) Skip(names ...string) {
+	for _, name := range names {
+		o.Take(name)
+	}
+}
+
+// TakeFirst takes the first of these members that is set.
+func (o *Object) TakeFirst(names ...string) jsondoc.Value {
+	for _, name := range names {
+		if o.Peek(name).IsSet() {
+			return o.Take(name)
+		}
+	}
+	return jsondoc.Value{}
+}
+
+// Type returns the object's type in lower case.
+func (o *Object) Type() string { return strings.ToLower(o.Peek("type").Str()) }
+
+// AllTaken reports whether the object has no other members.
+func (o *Object) AllTaken() bool {
+	count := 0
+	for range o.Members() {
+		count++
+	}
+	return count == len(o.taken)
+}
+
+// Left returns the members that were not taken and hold text.
+func (o *Object) Left() (left []jsondoc.Value) {
+	for key, value := range o.Members() {
+		if !slices.Contains(o.taken, value) && o.reader.t.vocabulary.Opaque.LeavesText(o.Value, key, value) {
+			left = append(left, value)
+		}
+	}
+	return left
+}
+
+// Close reads what was not taken as other text.
+func (o *Object) Close() { o.reader.Other(o.Left()...) }

@@ -1,0 +1,56 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+)
+
+// Origin says where a byte of the text came from, as the ABI gives it under /origin.
+func (t *Text) Origin(offset int) jsondoc.Value {
+	var out jsondoc.Object
+	start, end := 0, len(t.String)
+	switch r, owner := t.request, t.Owner(offset); {
+	case r.Stage == abi.ToolResult:
+		out = out.Text("author", string(transcript.Tool))
+	case !r.judgesHistory():
+		out = out.Text("author", string(transcript.Assistant))
+	case owner >= 0:
+		first, last := passage(r.History, owner)
+		start, end = t.Start(first), t.Start(last+1)
+		out = describe(r.History, owner)
+	}
+	return jsondoc.Assembled(out.Int("start", int64(start)).Int("end", int64(end)).JSON())
+}
+
+// passage returns the entries that stand or fall with one: a tool's result alone, or else its neighbours in a message.
+func passage(t *transcript.Transcript, i int) (first, last int) {
+	belongs := func(other int) bool {
+		a, b := &t.Entries[i], &t.Entries[other]
+		return a.Message == b.Message && a.Kind != transcript.ToolResult && b.Kind != transcript.ToolResult
+	}
+	first, last = i, i
+	for first > 0 && belongs(first-1) {
+		first--
+	}
+	for last+1 < len(t.Entries) && belongs(last+1) {
+		last++
+	}
+	return first, last
+}
+
+func describe(t *transcript.Transcript, i int) jsondoc.Object {
+	e := t.Entries[i]
+	out := jsondoc.Object{}.Text("type", string(e.Kind)).Text("author", string(e.Author))
+	if e.Message == transcript.NoMessage {
+		return out
+	}
+	first := slices.IndexFunc(t.Messages, func(m transcript.Message) bool { return m.Author != transcript.System })
+	return out.
+		Int("message", int64(e.Message)).
+		Add("first", strconv.AppendBool(nil, e.Message <= first)).
+		Add("last", strconv.AppendBool(nil, e.Message == len(t.Messages)-1))
+}

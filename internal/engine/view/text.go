@@ -1,0 +1,144 @@
+package view
+
+import (
+	"strconv"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+)
+
+// Scope picks the entries that make up the text.
+type Scope int
+
+// The scopes, in the order of ScopeNames.
+const (
+	Conversation Scope = iota
+	Last
+	All
+	scopes
+)
+
+// ScopeNames holds each Scope's name in a policy.
+var ScopeNames = []string{"conversation", "last", "all"}
+
+// Text is a stage's subject as plain text.
+type Text struct {
+	jsondoc.Text
+	// Scan is shared by the guards of a chain, so the text is folded once.
+	Scan *match.Text
+
+	request *Request
+}
+
+// Text returns the subject as plain text. The scope matters only where the subject is the messages.
+func (r *Request) Text(scope Scope) *Text {
+	if !r.judgesHistory() {
+		scope = Conversation
+	}
+	if r.texts[scope] != nil {
+		return r.texts[scope]
+	}
+	var b jsondoc.TextBuilder
+	switch r.Stage {
+	case abi.Output:
+		b.Reserve(len(r.Output[0].JSON()), len(r.Output))
+		joined := r.isJoined()
+		for _, part := range r.Output {
+			b.Add(part, jsondoc.Reading{Opaque: r.Opaque, Joined: joined})
+		}
+	case abi.ToolCall:
+		b.Reserve(len(r.Tool.Arguments.JSON()), 1)
+		b.Add(r.Tool.arguments(), jsondoc.Reading{Media: true})
+	case abi.ToolResult:
+		b.Reserve(len(r.Tool.Result.JSON()), 1)
+		b.Add(r.Tool.Result, jsondoc.Reading{Opaque: r.Opaque})
+	default:
+		addEntries(&b, r.History, scope)
+	}
+	text := &Text{Text: b.Text(), request: r}
+	text.Scan = match.NewText(text.String)
+	r.texts[scope] = text
+	return text
+}
+
+func (r *Request) judgesHistory() bool { return r.Stage == abi.Input || r.Stage == abi.Trajectory }
+
+func addEntries(b *jsondoc.TextBuilder, t *transcript.Transcript, scope Scope) {
+	first := 0
+	if scope == Last {
+		first = t.Start(t.Newest())
+	}
+	inScope := func(e *transcript.Entry) bool { return scope == All || e.Author != transcript.System }
+	size := 0
+	for i := first; i < len(t.Entries); i++ {
+		for _, v := range t.Entries[i].Text {
+			if inScope(&t.Entries[i]) {
+				size += len(v.JSON())
+			}
+		}
+	}
+	b.Reserve(size, len(t.Entries)-first)
+	for i := first; i < len(t.Entries); i++ {
+		if inScope(&t.Entries[i]) {
+			t.AddText(b, i)
+		}
+	}
+}
+
+// Redact returns the request with each span of its text masked, or r itself if all lie in sealed text.
+// Spans must lie within the text. It reorders them.
+func (r *Request) Redact(scope Scope, spans []abi.Span, mask jsondoc.Masker) (*Request, error) {
+	editable, err := r.editable()
+	if err != nil {
+		return nil, err
+	}
+	edits, err := editable.Text(scope).Mask(spans, mask)
+	if err != nil || len(edits) == 0 {
+		return r, err
+	}
+	return editable.Edited(edits)
+}
+
+// Rewrite returns the request with each string of its subject, other than the system's, passed through f.
+func (r *Request) Rewrite(f func(string) string) (*Request, error) {
+	editable, err := r.editable()
+	if err != nil {
+		return nil, err
+	}
+	return editable.Edited(editable.Text(Conversation).Rewrite(f))
+}
+
+// editable returns a request with the same text whose subject lies in one JSON value.
+func (r *Request) editable() (*Request, error) {
+	if !r.judgesHistory() || r.History.Body.IsSet() {
+		return r, nil
+	}
+	whole, err := r.History.Whole()
+	return &Request{Stage: r.Stage, Context: r.Context, History: whole, Tool: r.Tool}, err
+}
+
+// Place says where a byte of the text came from, in words that quote none of it.
+func (t *Text) Place(offset int) string {
+	switch t.request.Stage {
+	case abi.Output:
+		return "the output"
+	case abi.ToolCall:
+		return "the tool arguments"
+	case abi.ToolResult:
+		return "the tool result"
+	default:
+	}
+	owner := t.Owner(offset)
+	if owner < 0 {
+		return "the messages"
+	}
+	switch e := t.request.History.Entries[owner]; {
+	case e.Message != transcript.NoMessage:
+		return "message " + strconv.Itoa(e.Message+1)
+	case e.Kind == transcript.ToolDefinition:
+		return "a tool's definition"
+	}
+	return "the request's other fields"
+}
