@@ -31,6 +31,9 @@ func Setup(config guard.Value) (guard.Func, error) {
 	compiler := validator.NewCompiler()
 	compiler.UseLoader(noLoader{})
 	compiler.AssertFormat()
+	if err := tightenFormats(compiler, config.Get("schema").String()); err != nil {
+		return nil, err
+	}
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
 	}
