@@ -161,6 +161,8 @@ func (l *lexer) token() token {
 		l.invalid = true
 	case l.name == "sqlite" && strings.IndexByte("$@:#", c) >= 0 && l.sqliteVariable():
 		return token{kind: literal}
+	case l.name == "snowflake" && c == '@':
+		return l.stage()
 	case isDigit(c) || c == '$' && len(rest) > 1 && isNameByte(rest[1]):
 		return l.number()
 	case isNameByte(c):
@@ -220,6 +222,17 @@ func (l *lexer) sqliteVariable() bool {
 		}
 	}
 	return true
+}
+
+// stage reads the place of Snowflake's staged files, such as @uploads/day=1/, in which a slash does not divide.
+func (l *lexer) stage() token {
+	start := l.at
+	l.at = l.endOfName(l.at+1, "$.~%/=-*")
+	path := l.text[start:l.at]
+	if strings.Contains(path, "//") || strings.Contains(path, "/*") || strings.Contains(path, "--") {
+		l.fault = "a stage's path that may start a comment"
+	}
+	return token{kind: literal}
 }
 
 // number also reads the letters that follow, since databases disagree on where 1e1into or 0xdrop divides.

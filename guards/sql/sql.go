@@ -32,9 +32,8 @@ func Setup(config guard.Value) (guard.Func, error) {
 	}, nil
 }
 
-// judge wants the query to be harmless to every dialect and well formed in one. A dialect that
-// rejects it is still asked, because it may have run the statements before the faulty one.
-func judge(query string, readers []dialect, mayWrite bool) (fault string) {
+// prepare returns the query in lower case, and only one of the readers if all would read it alike.
+func prepare(query string, readers []dialect) (string, []dialect) {
 	lower, agreed := []byte(query), !strings.ContainsAny(query, disputed)
 	for i, c := range lower {
 		if 'A' <= c && c <= 'Z' {
@@ -46,18 +45,30 @@ func judge(query string, readers []dialect, mayWrite bool) (fault string) {
 	if agreed && !slices.ContainsFunc([]string{"--", "'''", "q'"}, func(s string) bool { return strings.Contains(text, s) }) {
 		readers = readers[:1]
 	}
+	return text, readers
+}
+
+// statement appends the tokens up to the next semicolon, and reports whether there was one.
+func (l *lexer) statement(tokens []token) (all []token, more bool) {
+	t := l.next()
+	for ; t.kind != none && t.bare() != ";"; t = l.next() {
+		tokens = append(tokens, t)
+	}
+	return tokens, t.kind != none
+}
+
+// judge wants the query to be harmless to every dialect and well formed in one. A dialect that
+// rejects it is still asked, because it may have run the statements before the faulty one.
+func judge(query string, readers []dialect, mayWrite bool) (fault string) {
+	text, readers := prepare(query, readers)
 	wellFormed := false
 	var tokens []token
 	for _, d := range readers {
 		l := lexer{dialect: d, text: text, original: query}
 		statements := 0
 		for more := true; more; {
-			tokens = tokens[:0]
-			t := l.next()
-			for ; t.kind != none && t.bare() != ";"; t = l.next() {
-				tokens = append(tokens, t)
-			}
-			if more = t.kind != none; l.fault != "" {
+			tokens, more = l.statement(tokens[:0])
+			if l.fault != "" {
 				return "holds " + l.fault
 			}
 			if len(tokens) == 0 {

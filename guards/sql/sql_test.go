@@ -48,6 +48,20 @@ func TestADialectSettlesWhatIsAString(t *testing.T) {
 	judge(t, "", "block", query)
 }
 
+func TestSnowflakeReadsStagedFiles(t *testing.T) {
+	const config = `{"dialect":"snowflake"}`
+	judge(t, config, "pass", "SELECT $1 FROM @uploads/", "SELECT t.$1, t.$2 FROM @uploads/daily/", "SELECT $1 FROM @~/copy/day=1/ t",
+		"SELECT $1 FROM @db.raw.%pets/ (FILE_FORMAT => 'csv')")
+	judge(t, config, "block", "SELECT $1 FROM @uploads/; DROP TABLE pets", "SELECT $1 FROM @uploads//a; DROP TABLE pets",
+		"SELECT $1 FROM @uploads/*'*/; DROP TABLE pets; --'", "REMOVE @uploads/")
+}
+
+func TestClickHouseHasAndAndOrAsFunctions(t *testing.T) {
+	const config = `{"dialect":"clickhouse"}`
+	judge(t, config, "pass", "SELECT and(paid, shipped) FROM orders", "SELECT or(a > 1, b > 1) FROM flags", "SELECT a FROM t WHERE or(a, and(b, c))")
+	judge(t, config, "block", "SELECT a FROM t WHERE AND b")
+}
+
 func TestAnArgumentThatCannotBeJudgedBlocks(t *testing.T) {
 	g := guardtest.Configure(t, sql.Setup, `{"argument":"query"}`)
 	for _, arguments := range []string{`{"sql":"DROP TABLE pets"}`, `{"query":1}`, `{"query":"SELECT 1","Query":"DROP TABLE pets"}`} {

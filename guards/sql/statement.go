@@ -208,7 +208,7 @@ func (s statement) readsSchema() bool {
 func (s statement) wellFormed() bool {
 	depth, hasBody := 0, s.bare(s.first()) != "with"
 	for i, t := range s.tokens {
-		name, after := t.bare(), s.bare(i+1)
+		name := t.bare()
 		switch name {
 		case "(", "[":
 			depth++
@@ -216,10 +216,24 @@ func (s statement) wellFormed() bool {
 			depth--
 		}
 		hasBody = hasBody || depth <= s.first() && name != "with" && (reads[name] || rowChanges[name])
-		lacksOperand := i == len(s.tokens)-1 || after == ")" || after == "," || neverOperand[after] && (name != "," || after != "from")
-		if depth < 0 || needsOperand[name] && lacksOperand && s.bare(i-1) != "." {
+		if depth < 0 || needsOperand[name] && s.lacksOperand(i) && s.bare(i-1) != "." {
 			return false
 		}
 	}
 	return depth == 0 && hasBody && (len(s.tokens) > 1 || s.controlsTransaction()) && !s.foreignComment()
+}
+
+// lacksOperand reports whether what follows token i cannot start an operand.
+func (s statement) lacksOperand(i int) bool {
+	switch after := s.bare(i + 1); after {
+	case ")", ",":
+		return true
+	case "from":
+		return s.bare(i) != ","
+	case "and", "or":
+		// ClickHouse has these as functions too.
+		return s.bare(i+2) != "("
+	default:
+		return neverOperand[after] || i == len(s.tokens)-1
+	}
 }

@@ -26,7 +26,7 @@ var (
 	afterOperand  = set.Of(`, ) = < > ! + - / % | : [ as from where and or is in not like ilike between on using join inner left right
 		full cross group order having limit union except intersect asc desc then else end when over ] ` + "`")
 	needsOperand = set.Of(`select from where and or by having join union , = < - /`)
-	neverOperand = set.Of(`from where and or having union group order`)
+	neverOperand = set.Of(`where having union group order`)
 	constants    = set.Of(`true false null not and or is`)
 	beforeInto   = set.Of(`insert merge replace upsert ignore all first then low_priority high_priority delayed abort fail`)
 
