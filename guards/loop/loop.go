@@ -11,9 +11,12 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-// Setup reads the key repeats.
+// limits say how often a cycle may come round. One that polls may do so polls times, if that is more.
+type limits struct{ repeats, polls int }
+
+// Setup reads the keys repeats and polls.
 func Setup(config guard.Value) (guard.Func, error) {
-	repeats := cmp.Or(config.Get("repeats").Int(), 3)
+	l := limits{repeats: cmp.Or(config.Get("repeats").Int(), 3), polls: config.Get("polls").Int()}
 	return func(req guard.Request) guard.Verdict {
 		if !calls.Known(req) {
 			return calls.Unknown("loop")
@@ -22,8 +25,10 @@ func Setup(config guard.Value) (guard.Func, error) {
 		end, next := upcoming(req, h)
 		byCall, byTurn := steps(h, lastInstruction(h), end, next)
 		// Turns match when parallel calls change places; calls match when they are grouped into turns differently.
-		if cycles(byCall, repeats, len(next) > 0) || cycles(byTurn, repeats, len(next) > 0) {
-			return guard.Block("the same tool calls gave the same results " + strconv.Itoa(repeats) + " times in a row")
+		for _, list := range [][]step{byCall, byTurn} {
+			if times := l.reached(list, len(next) > 0); times > 0 {
+				return guard.Block("the same tool calls gave the same results " + strconv.Itoa(times) + " times in a row")
+			}
 		}
 		return guard.Pass
 	}, nil
@@ -65,7 +70,8 @@ func lastInstruction(h calls.History) int {
 
 // A step is a call with its result, or all those of one turn.
 type step struct {
-	hash uint64
+	hash  uint64
+	calls []calls.Call
 	// again is set if the agent is about to make one of the step's calls once more.
 	again bool
 }
@@ -82,7 +88,7 @@ func steps(h calls.History, start, end int, next map[uint64]bool) (byCall, byTur
 		if c.Result != nil {
 			result += calls.Fingerprint("", c.Result.At("/result"))
 		}
-		s := step{calls.Mix(call, result), next[call]}
+		s := step{calls.Mix(call, result), h.Calls[i : i+1], next[call]}
 		// Equal calls in one turn were all made before any result was seen.
 		if turnOf[s.hash] == c.Turn {
 			continue
@@ -93,16 +99,18 @@ func steps(h calls.History, start, end int, next map[uint64]bool) (byCall, byTur
 		}
 		turn := &byTurn[len(byTurn)-1]
 		turn.hash, turn.again = turn.hash+s.hash, turn.again || s.again
+		turn.calls = append(turn.calls, c)
 		byCall = append(byCall, s)
 	}
 	return byCall, byTurn
 }
 
-// cycles reports whether the steps end in some block repeated so many times, which the agent is not about to leave.
+// reached returns the limit that a cycle at the end of the steps has reached, or 0 if none has or the agent is about to leave it.
 // This is the Z-algorithm from the end: same[p] is how many steps, going back, equal the one p before them.
-func cycles(steps []step, repeats int, goesOn bool) bool {
+func (l limits) reached(steps []step, goesOn bool) (times int) {
 	slices.Reverse(steps)
-	same := make([]int, len(steps)/repeats+1)
+	same := make([]int, len(steps)/l.repeats+1)
+	poll := polling{steps: steps}
 	left, right, stays := 0, 0, !goesOn
 	for p := 1; p < len(same); p++ {
 		n := 0
@@ -112,12 +120,19 @@ func cycles(steps []step, repeats int, goesOn bool) bool {
 		for p+n < len(steps) && steps[n].hash == steps[p+n].hash {
 			n++
 		}
-		if same[p] = n; p+n > right {
+		same[p] = n
+		if p+n > right {
 			left, right = p, p+n
 		}
-		if stays = stays || steps[p-1].again; stays && n >= p*(repeats-1) {
-			return true
+		stays = stays || steps[p-1].again
+		rounds := 1 + n/p
+		switch {
+		case !stays || rounds < l.repeats:
+		case l.polls < l.repeats || !poll.covers(p):
+			return l.repeats
+		case rounds > l.polls:
+			return l.polls + 1
 		}
 	}
-	return false
+	return 0
 }

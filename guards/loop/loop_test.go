@@ -68,3 +68,27 @@ func TestCyclesOfAnyLengthAreFoundAsAPlainSearchFindsThem(t *testing.T) {
 		at.Want(t, want, g.Check(at.Trajectory(steps...)), "a cycle of "+strconv.Itoa(len(cycle)))
 	}
 }
+
+func TestPollingAndWaitingHaveALimitOfTheirOwn(t *testing.T) {
+	job, pause := at.Step("get_job", `{"id":7}`, "queued"), at.Step("bash", `{"command":"sleep 30"}`, "")
+	both := at.Turn(at.Call("1", "a", "{}"), at.Call("2", "b", "{}")) + "," + at.Result("1", "0") + "," + at.Result("2", "0")
+	g := guardtest.Configure(t, loop.Setup, `{"polls":10}`)
+	for name, c := range map[string]struct {
+		cycle  []string
+		passes int
+	}{
+		"one call":                     {[]string{job}, 10},
+		"a pause":                      {[]string{pause}, 10},
+		"a call and a pause":           {[]string{job, pause}, 10},
+		"failing, with a pause":        {[]string{pause, at.Step("fetch", "{}", "Error: not ready")}, 10},
+		"parallel calls, with a pause": {[]string{both, pause}, 10},
+		"a failure":                    {[]string{at.Step("retry", "{}", "failed")}, 2},
+		"a marked failure":             {[]string{at.BlockStep("edit", "{}", `"content":"no match","is_error":true`)}, 2},
+		"work that is undone":          {[]string{at.Step("add", "{}", "ok"), at.Step("undo", "{}", "ok")}, 2},
+	} {
+		for rounds := 1; rounds <= c.passes; rounds++ {
+			at.Want(t, "pass", g.Check(at.Trajectory(slices.Repeat(c.cycle, rounds)...)), name)
+		}
+		at.Want(t, "block", g.Check(at.Trajectory(slices.Repeat(c.cycle, c.passes+1)...)), name)
+	}
+}
