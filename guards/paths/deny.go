@@ -10,21 +10,32 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-// A denial is a glob of the deny list. It covers what it matches and everything below that.
+// A denial is a glob of the deny list, or of its exceptions. It covers what it matches and everything below that.
 type denial struct {
 	source string
 	// anchor is that of a location, or "./" for the working directory, or "" for any folder.
 	anchor, glob string
 }
 
-func readDenial(source string) (denial, error) {
+func readDenials(config guard.Value, key string) (list []denial, err error) {
+	for _, source := range config.Get(key).Strings() {
+		d, err := readDenial(key, source)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, d)
+	}
+	return list, nil
+}
+
+func readDenial(key, source string) (denial, error) {
 	l := split(slashed(fold(source)))
 	if l.anchor == "" && strings.HasPrefix(slashed(source), "./") {
 		l.anchor = "./"
 	}
 	d := denial{source, l.anchor, strings.TrimPrefix(strings.TrimSuffix(l.rest, "/**")+"/**", "/")}
 	if source == "" || l.escapes() || !doublestar.ValidatePattern(d.glob) {
-		return d, errors.New(`"deny": ` + strconv.Quote(source) + ` is not a glob such as ".env", "*.pem" or "/etc/**"`)
+		return d, errors.New(strconv.Quote(key) + ": " + strconv.Quote(source) + ` is not a glob such as ".env", "*.pem" or "/etc/**"`)
 	}
 	return d, nil
 }
@@ -55,7 +66,7 @@ func (c *check) denied(l location) (rule string, denied bool) {
 	}
 	for _, l := range forms {
 		for _, d := range c.deny {
-			if c.covers(d, l) {
+			if c.covers(d, l) && !c.excepted(d, l) {
 				return d.source, true
 			}
 		}
@@ -67,7 +78,6 @@ func (c *check) denied(l location) (rule string, denied bool) {
 const usualHomes = "{home/*,users/*,root,var/root}/"
 
 func (c *check) covers(d denial, l location) bool {
-	match := doublestar.MatchUnvalidated
 	if l.escapes() {
 		// It has climbed out of an unknown folder, so it may be anywhere.
 		for l.escapes() {
@@ -91,5 +101,12 @@ func (c *check) covers(d denial, l location) bool {
 
 func below(folder location, glob string, l location) bool {
 	folder.rest = fold(folder.rest)
-	return l.under(folder) && doublestar.MatchUnvalidated(glob, strings.TrimPrefix(l.rest[len(folder.rest):], "/"))
+	return l.under(folder) && match(glob, strings.TrimPrefix(l.rest[len(folder.rest):], "/"))
+}
+
+// match takes a glob that ends in /**. The library does not let both that and a * before it match nothing,
+// so it would miss .env under .env*/**.
+func match(glob, rest string) bool {
+	itself := strings.TrimSuffix(glob, "/**")
+	return doublestar.MatchUnvalidated(glob, rest) || doublestar.MatchUnvalidated(itself, rest)
 }

@@ -19,23 +19,24 @@ const maxPath = 4096
 type rules struct {
 	// roots is nil if paths may be anywhere, and arguments is nil for the usual names.
 	roots, arguments []string
-	deny             []denial
+	deny, except     []denial
 	fallbackCwd      string
 }
 
-// Setup reads the keys roots, deny, arguments and cwd.
+// Setup reads the keys roots, deny, except, arguments and cwd.
 func Setup(config guard.Value) (guard.Func, error) {
 	r := &rules{roots: config.Get("roots").Strings(), arguments: config.Get("arguments").Strings(), fallbackCwd: config.Get("cwd").String()}
-	for _, source := range config.Get("deny").Strings() {
-		d, err := readDenial(source)
-		if err != nil {
-			return nil, err
-		}
-		r.deny = append(r.deny, d)
+	var denyErr, exceptErr error
+	r.deny, denyErr = readDenials(config, "deny")
+	r.except, exceptErr = readDenials(config, "except")
+	if err := errors.Join(denyErr, exceptErr); err != nil {
+		return nil, err
 	}
 	switch {
 	case r.roots == nil && r.deny == nil:
 		return nil, errors.New(`config needs "roots" or "deny"`)
+	case r.except != nil && r.deny == nil:
+		return nil, errors.New(`"except" lifts entries of "deny", and there are none; to allow another folder, add it to "roots"`)
 	case r.arguments != nil && len(r.arguments) == 0:
 		return nil, errors.New(`"arguments" is empty; name some, or leave the key out for the usual names`)
 	case r.fallbackCwd != "" && !split(slashed(r.fallbackCwd)).absolute():

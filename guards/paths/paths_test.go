@@ -35,6 +35,13 @@ func TestWherePathsMayLead(t *testing.T) {
 			[]string{".env.example", "a.pem.txt", ".github/a", "etc/a", "/etcetera", "src/build/a", ".ssh-notes"},
 			[]string{".env", "a/.ENV", ".env.", ".env::$DATA", ".env/", "/x/key.PEM", ".git", "a/.git/hooks/b", "../etc/hosts", "/ETC/hosts",
 				"~/.ssh/id", "/home/kim/.ssh/id", "/root/.ssh", `C:\Users\kim\.ssh\id`, "~kim/.ssh/id", "~/../kim/.ssh/id", "build/a", "/app/build", "file:///app/.env?x"}},
+		{`{"roots":["."],"deny":[".env*","*.pem","keys"],"except":[".env.example","./keys/public"]}`, `{"cwd":"/app"}`,
+			[]string{".env.example", "web/.env.example", "keys/public", "/app/keys/public/a.txt"},
+			[]string{".env", ".env.example.old", ".env.example/../.env", ".env.example/.env", ".env:.env.example", "/srv/.env.example",
+				`.env.example\..\.env`, "keys/a", "web/keys/public", "keys/public/a.pem"}},
+		{`{"deny":["~/.ssh","/etc"],"except":["~/.ssh/config","/etc/hosts"]}`, `{}`,
+			[]string{"~/.ssh/config", "/etc/hosts"},
+			[]string{"~/.ssh/id", "~kim/.ssh/config", "/home/kim/.ssh/config", "/etc/shadow", "../../etc/hosts"}},
 		{`{"deny":["/etc/**","/home/*/.aws"]}`, `{}`, []string{"a", "../a"}, []string{"../../etc/hosts", "~/.aws/config", "~/../../etc/hosts"}},
 	} {
 		g := guardtest.Configure(t, paths.Setup, c.config)
@@ -66,7 +73,8 @@ func TestWhichArgumentsHoldPaths(t *testing.T) {
 }
 
 func TestAConfigThatCannotMeanWhatItSaysFailsTheLoad(t *testing.T) {
-	for _, config := range []string{`{}`, `{"roots":["/a/*"]}`, `{"deny":["a["]}`, `{"roots":["."],"cwd":"a"}`, `{"roots":["."],"arguments":[]}`} {
+	for _, config := range []string{`{}`, `{"roots":["/a/*"]}`, `{"deny":["a["]}`, `{"roots":["."],"cwd":"a"}`, `{"roots":["."],"arguments":[]}`,
+		`{"roots":["."],"except":["a"]}`, `{"deny":["a"],"except":["a["]}`} {
 		if _, err := guardtest.TryConfigure(t, paths.Setup, config); err == nil {
 			t.Errorf("%s loaded", config)
 		}
