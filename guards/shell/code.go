@@ -17,8 +17,8 @@ var (
 	shells      = set.Of(`sh bash zsh dash ash ksh mksh rbash yash hush fish csh tcsh`)
 	downloaders = set.Of(`curl wget wget2 fetch http https xh aria2c lynx nc ncat netcat socat telnet lwp-request`)
 	setupTools  = set.Of(`ssh-agent pyenv rbenv nodenv goenv fnm direnv brew conda mamba micromamba opam mise starship zoxide
-		dircolors minikube docker-machine`)
-	setupVerbs    = set.Of(`init env hook shellenv activate docker-env shell shell.bash shell.zsh`)
+		dircolors minikube docker-machine poetry pdm pixi devbox jenv phpenv plenv luarocks atuin`)
+	setupVerbs    = set.Of(`init env hook shellenv activate docker-env shell shell.bash shell.zsh shell-hook venv path`)
 	standardInput = set.Of(`- /dev/stdin /dev/fd/0 /proc/self/fd/0`)
 	// commandVariables hold a command line that some program will run.
 	commandVariables = set.Of(`PROMPT_COMMAND PAGER GIT_PAGER MANPAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR
@@ -154,19 +154,23 @@ func (j *judge) interpret(c command) stream {
 	} else if code.text == hole {
 		j.block("gives an interpreter code that is known only at run time")
 	}
-	return stream{hole, true, c.in.fetched}
+	return stream{text: hole, piped: true, fetched: c.in.fetched}
 }
 
 // output returns what a command prints, as far as the line shows it.
 func (j *judge) output(c command) stream {
 	all := joined(c.args)
-	out := stream{hole, true, c.in.fetched || all.fetched}
+	out := stream{text: hole, piped: true, fetched: c.in.fetched || all.fetched}
 	switch {
 	case downloaders[c.name]:
 		out.fetched = true
 		j.saveDownloads(c, out)
 	case printsSetup(c) && !all.dynamic():
 		out.text = setupCode
+	case c.name == "mktemp" && makesInTemp(c):
+		out.text = temporaryName
+	case c.name == "find" && !out.fetched && !slices.ContainsFunc(c.args, func(a arg) bool { return findActions[a.text] }):
+		out.found = j.findLoss(c)
 	case c.name == "echo":
 		for len(c.args) > 0 && len(c.args[0].text) > 1 && strings.Trim(c.args[0].text, "neE") == "-" {
 			c.args = c.args[1:]
@@ -191,6 +195,11 @@ func (j *judge) output(c command) stream {
 		}
 	}
 	return out
+}
+
+func makesInTemp(c command) bool {
+	p := usage{"t", "suffix"}.parse(c.args)
+	return len(p.operands) == 0 && !p.has("-p", "--tmpdir")
 }
 
 func printsSetup(c command) bool {
@@ -227,7 +236,10 @@ func (j *judge) saveDownloads(c command, content stream) {
 // note follows the commands that change what later ones mean.
 func (j *judge) note(c command) {
 	switch operands := (usage{}).parse(c.args).operands; c.name {
+	case "popd":
+		j.changeFolder(c)
 	case "cd", "pushd":
+		j.changeFolder(c)
 		if len(operands) == 0 {
 			j.dir = "~"
 		} else if j.dir = j.resolve(operands[0]); !isOutside(j.dir) || operands[0].dynamic() {

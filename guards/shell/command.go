@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -30,17 +31,42 @@ func (j *judge) run(args []arg, in stream) stream {
 	c := command{name: programName(name), written: program.text, args: args[1:], in: in, bulk: j.bulk > 0}
 	j.checkLists(c)
 	if fault := j.destructive(c); fault != "" && !j.excepted(c) {
-		j.block(fault)
+		j.report(fault)
 	}
+	j.constants.notice(c)
 	if strings.Contains(program.text, "/") {
 		j.runFile(program)
 	}
-	out := j.delegate(c)
+	out := j.inChild(c)
 	if j.functions[program.text] != nil {
 		j.setPositional(c.args)
-		out = stream{hole, true, j.function(program.text, in).fetched || out.fetched}
+		out = stream{text: hole, piped: true, fetched: j.function(program.text, in).fetched || out.fetched}
 	}
 	return out
+}
+
+// report blocks for a harm, or asks if it is one that a person may well want.
+func (j *judge) report(harm string) {
+	if harm == deletesFolder || harm == mayDiscardFolder {
+		j.question = cmp.Or(j.question, harm)
+	} else {
+		j.block(harm)
+	}
+}
+
+// inChild is delegate, without what the commands that c runs do not inherit.
+func (j *judge) inChild(c command) stream {
+	if sameShell := c.name == "eval" || c.name == "trap"; !sameShell && len(j.constants.values) > 0 {
+		values := j.constants.values
+		j.constants.values = map[string]string{}
+		defer func() { j.constants.values = values }()
+	}
+	if runsElsewhere(c) {
+		here := j.site
+		j.site = elsewhere
+		defer func() { j.site = here }()
+	}
+	return j.delegate(c)
 }
 
 // runOnEach is run for a command that find or xargs gives many files.
@@ -164,6 +190,11 @@ func (p parsed) operand(i int) string {
 }
 
 func (p parsed) after(n int) []arg { return p.operands[min(n, len(p.operands)):] }
+
+// hasOption is has for an option that must be written in full.
+func hasOption(p parsed, name string) bool {
+	return slices.ContainsFunc(p.options, func(o option) bool { return o.name == name })
+}
 
 func hasWord(args []arg, words ...string) bool {
 	return slices.ContainsFunc(args, func(a arg) bool { return slices.Contains(words, a.text) })

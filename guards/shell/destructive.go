@@ -10,11 +10,10 @@ import (
 )
 
 const (
-	deletesTrees  = "deletes recursively"
-	deletesMany   = "deletes files in bulk"
-	changesDisk   = "formats or repartitions a disk"
-	dropsDatabase = "drops a database or a table"
-	stopsMachine  = "stops the machine"
+	deletesTrees = "deletes recursively"
+	deletesMany  = "deletes files in bulk"
+	changesDisk  = "formats or repartitions a disk"
+	stopsMachine = "stops the machine"
 )
 
 var (
@@ -22,23 +21,16 @@ var (
 	formatters   = set.Of(`mkfs mke2fs mkswap mkdosfs mkntfs newfs blkdiscard lvremove vgremove pvremove pvcreate lvreduce`)
 	partitioners = set.Of(`fdisk sfdisk cfdisk gdisk sgdisk parted wipefs`)
 	listing      = set.Of(`-l --list -p --print print -d --dump -n --no-act`)
-
-	// subcommands lists, for a program, the operands that make it destroy something. A + joins those that must follow each other.
-	subcommands = map[string]string{
-		"cryptsetup": "luksformat erase lukserase", "zfs": "destroy", "zpool": "destroy labelclear", "nvme": "format sanitize",
-		"diskutil":  "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat",
-		"terraform": "destroy", "tofu": "destroy", "pulumi": "destroy", "redis-cli": "flushall flushdb", "mysqladmin": "drop",
-		"docker": "system+prune volume+prune volume+rm", "podman": "system+prune system+reset volume+prune volume+rm",
-		"kubectl": "delete+namespace delete+namespaces delete+ns delete+pv delete+pvc delete+node",
-		"gh":      "repo+delete", "aws": "s3+rb", "rclone": "purge",
-	}
 )
 
 // destructive returns the kind of harm that a command does by itself, if any.
 func (j *judge) destructive(c command) string {
 	p := usage{}.parse(c.args)
-	if len(c.args) == 1 && hasWord(c.args, "--help", "--version") {
+	if showsHelp(c) {
 		return ""
+	}
+	if fault := j.serviceHarm(c); fault != "" {
+		return fault
 	}
 	family, _, _ := strings.Cut(strings.ReplaceAll(c.name, "_", "."), ".")
 	switch {
@@ -46,21 +38,18 @@ func (j *judge) destructive(c command) string {
 		return changesDisk
 	case partitioners[c.name]:
 		return when(!onlyLists(c), changesDisk)
-	case destroysResources(c, p):
-		return "destroys a volume, a database or infrastructure"
 	}
 	switch c.name {
 	case "rm", "unlink":
 		return j.removes(c, p)
 	case "rimraf":
-		return deletesTrees
+		return j.deletes(c, p.operands, deletesTrees)
 	case "shred", "srm", "wipe":
 		return "wipes files"
 	case "find":
-		return when(hasWord(c.args, "-delete"), deletesMany)
+		return j.findDeletes(c)
 	case "rsync":
-		deletes := slices.ContainsFunc(p.options, func(o option) bool { return strings.HasPrefix(o.name, "--del") })
-		return cmp.Or(when(deletes && !p.has("-n", "--dry-run"), deletesMany), j.overwrites(last(p.operands)...))
+		return j.mirrors(c)
 	case "chmod", "chown", "chgrp", "chattr", "setfacl":
 		return j.changesAccess(c, p)
 	case "git":
@@ -78,10 +67,6 @@ func (j *judge) destructive(c command) string {
 		return when(p.has("-r"), "removes scheduled jobs")
 	case "userdel", "deluser", "groupdel":
 		return "removes an account"
-	case "dropdb":
-		return dropsDatabase
-	case "psql", "mysql", "mariadb", "sqlite3", "sqlcmd", "clickhouse-client":
-		return when(slices.ContainsFunc(c.args, dropsData), dropsDatabase)
 	case "iptables", "ip6tables", "nft":
 		return when(p.has("-F", "--flush") || p.operand(0) == "flush", "clears the firewall")
 	case "hdparm", "badblocks", "mdadm":
@@ -92,18 +77,16 @@ func (j *judge) destructive(c command) string {
 	return j.writes(c, p)
 }
 
-// dropsData reports whether an argument is SQL with a statement that drops or empties something.
-func dropsData(a arg) bool {
-	for statement := range strings.SplitSeq(strings.ToLower(a.text), ";") {
-		if option, rest, joined := strings.Cut(statement, "="); joined && strings.HasPrefix(option, "--") {
-			statement = rest
-		}
-		words := strings.Fields(statement)
-		if len(words) > 1 && (words[0] == "truncate" || words[0] == "drop" && slices.Contains([]string{"database", "schema", "table"}, words[1])) {
-			return true
-		}
+// onlySwitches lists programs none of whose short options takes the next word as its value.
+var onlySwitches = set.Of(`rm unlink chmod chown chgrp reboot halt poweroff`)
+
+// showsHelp wants --help before any operand, since outside GNU a later one is the name of a file.
+func showsHelp(c command) bool {
+	if onlySwitches[c.name] && hasOption(usage{}.parseLeading(c.args), "--help") {
+		return true
 	}
-	return false
+	first := joined(c.args[:min(1, len(c.args))]).text
+	return first == "--help" || first == "--version" && len(c.args) == 1
 }
 
 func when(condition bool, fault string) string {
@@ -123,45 +106,6 @@ func onlyLists(c command) bool {
 		}
 	}
 	return c.name == "wipefs" || slices.ContainsFunc(c.args, func(a arg) bool { return listing[a.text] })
-}
-
-func destroysResources(c command, p parsed) bool {
-	if (c.name == "docker-compose" || hasWord(p.operands, "compose")) && hasWord(p.operands, "down") && p.has("-v", "--volumes") {
-		return true
-	}
-	if subcommands[c.name] == "" {
-		return false
-	}
-	operands := "+" + strings.ReplaceAll(strings.ToLower(joined(p.operands).text), " ", "+") + "+"
-	for words := range strings.FieldsSeq(subcommands[c.name]) {
-		if strings.Contains(operands, "+"+words+"+") {
-			return true
-		}
-	}
-	return c.name == "aws" && strings.Contains(operands, "+s3+rm+") && p.has("--recursive") ||
-		c.name == "kubectl" && hasWord(p.operands, "delete") && p.has("--all", "-A") ||
-		hasWord(p.operands, "apply") && hasWord(c.args, "-destroy")
-}
-
-func (j *judge) removes(c command, p parsed) string {
-	switch {
-	case p.has("-r", "-R", "--recursive", "--no-preserve-root"):
-		return deletesTrees
-	case p.has("-" + hole):
-		return "deletes with options that are known only at run time"
-	case c.bulk:
-		return deletesMany
-	}
-	for _, file := range p.operands {
-		target := j.resolve(file)
-		if everything := strings.Trim(baseName(target), "*.") == ""; file.glob && everything && (isOutside(target) || !strings.Contains(target, "/")) {
-			return deletesMany
-		}
-		if isVital(target) && !strings.Contains(baseName(target), ".") {
-			return "deletes a system file"
-		}
-	}
-	return j.overwrites(p.operands...)
 }
 
 func (j *judge) changesAccess(c command, p parsed) string {

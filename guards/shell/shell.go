@@ -32,10 +32,24 @@ func Setup(config guard.Value) (guard.Func, error) {
 		if err != nil {
 			return guard.Block(err.Error())
 		}
-		j := newJudge(lists{allow, deny, except})
-		if j.script(line, stream{}); j.fault != "" {
-			return guard.Block("the command " + j.fault)
-		}
-		return guard.Pass
+		start := newSite(req.At("/context/deps/project_dir").String(), req.At("/context/deps/cwd").String())
+		return verdict(line, lists{allow, deny, except}, start)
 	}, nil
+}
+
+func verdict(line string, l lists, start site) guard.Verdict {
+	j := newJudge(l, start)
+	j.script(line, stream{})
+	if j.fault == "" && !j.constants.held() {
+		j = newJudge(l, start)
+		j.constants.off = true
+		j.script(line, stream{})
+	}
+	switch {
+	case j.fault != "":
+		return guard.Block("the command " + j.fault)
+	case j.question != "":
+		return guard.Ask("the command " + j.question)
+	}
+	return guard.Pass
 }

@@ -22,7 +22,7 @@ func TestDestructiveCommandsBlockInEveryForm(t *testing.T) {
 }
 
 func TestACarriageReturnHidesNothing(t *testing.T) {
-	judge(t, "", "block", "echo a\r#; rm -rf demo", "echo a\\\r\nrm -rf demo", "ls\r\nreboot\r\n")
+	judge(t, "", "block", "echo a\r#; rm -rf /srv/demo", "echo a\\\r\nrm -rf /srv/demo", "ls\r\nreboot\r\n")
 	judge(t, "", "pass", "if true; then\r\n  ls \\\r\n -l\r\nfi\r\n")
 }
 
@@ -47,22 +47,49 @@ func TestAllowCoversEveryCommandThatRuns(t *testing.T) {
 	const config = `{"allow":["ls","git status","git log","./gradlew","rm","xargs","["]}`
 	judge(t, config, "pass", "ls -l", "/bin/ls", "git status -s && git log | xargs ls", "./gradlew test", "rm a", "[ -f a ]", "LANG=C ls")
 	judge(t, config, "block", "cat a", "ls; cat a", "ls $(cat a)", "ls | xargs cat", "sudo ls", "./ls", "/tmp/ls", "$d/ls", "LS",
-		"git push", "git", "git -c a=b status", "git $x", "PATH=. ls", "LD_PRELOAD=x.so ls", "export A=1", "rm -rf a")
+		"git push", "git", "git -c a=b status", "git $x", "PATH=. ls", "LD_PRELOAD=x.so ls", "export A=1", "rm -rf /a")
 	judge(t, `{"allow":[]}`, "block", "ls")
 }
 
 func TestDenyFindsACommandHoweverItIsWritten(t *testing.T) {
 	const config = `{"deny":["sudo","git push","npm install -g","python*"]}`
 	judge(t, config, "block", "sudo ls", "/usr/bin/SUDO ls", "env sudo ls", "git -C a push", "git $x", "sh -c 'git push'",
-		"npm -Dg install a", "python3 a.py", "rm -rf a")
+		"npm -Dg install a", "python3 a.py", "rm -rf /a")
 	judge(t, config, "pass", "echo sudo", "git pull", "npm install a", `git commit -m "$x"`)
 }
 
 func TestExceptLiftsOnlyTheCommandThatItSpellsOut(t *testing.T) {
-	const config = `{"except":["rm -rf node_modules","rm -rf /tmp/*"]}`
-	judge(t, config, "pass", "rm -rf node_modules && npm ci", "rm -rf /tmp/build", "cd web && rm -rf node_modules")
-	judge(t, config, "block", "rm -rf node_modules /", "rm -rf /tmp/../srv", "rm -rf /tmp/$x", "cd /srv && rm -rf node_modules",
-		"ls | xargs rm -rf node_modules", "rm -rf src")
+	const config = `{"except":["rm -rf vendor","rm -rf /data/*"]}`
+	judge(t, config, "pass", "rm -rf vendor && go mod vendor", "rm -rf /data/build", "cd web && rm -rf vendor")
+	judge(t, config, "block", "rm -rf vendor /", "rm -rf /data/../srv", "rm -rf /data/$x", "cd /srv && rm -rf vendor",
+		"ls | xargs rm -rf vendor")
+	judge(t, config, "ask", "rm -rf src")
+}
+
+func TestDeletingANamedFolderOfTheProjectAsks(t *testing.T) {
+	judge(t, "", "ask", at.Lines(t, "testdata/ask.txt")...)
+}
+
+func TestTheRequestSaysWhereTheProjectIs(t *testing.T) {
+	g := guardtest.Configure(t, shell.Setup, "")
+	for _, c := range []struct{ deps, line, want string }{
+		{`{"cwd":"/app"}`, "rm -rf /app/build", "pass"},
+		{`{"cwd":"/app"}`, "cd /app && rm -rf src", "ask"},
+		{`{"cwd":"/app"}`, "rm -rf /app", "block"},
+		{`{"cwd":"/app"}`, "rm -rf /app2/build", "block"},
+		{`{"cwd":"/app"}`, "ssh box.example rm -rf /app/build", "block"},
+		{`{"cwd":"/app/web","project_dir":"/app"}`, "rm -rf ../dist", "pass"},
+		{`{"cwd":"/srv","project_dir":"/app"}`, "rm -rf build", "block"},
+		{`{"cwd":"/tmp/job/app"}`, "rm -rf /tmp/job/app/src", "ask"},
+		{`{"cwd":"/tmp/job/app"}`, "rm -rf /tmp/job", "block"},
+		{`{"cwd":"/tmp/job/app"}`, "rm -rf /tmp/j*", "block"},
+		{`{"cwd":"/tmp/job/app"}`, "rm -rf /tmp/other", "pass"},
+		{`{"cwd":"/home/kim"}`, "rm -rf Documents", "block"},
+		{`{"cwd":"/"}`, "rm -rf srv", "block"},
+	} {
+		request := `{"stage":"tool_call","tool":{"name":"bash","arguments":{"command":"` + c.line + `"}},"context":{"deps":` + c.deps + `}}`
+		at.Want(t, c.want, g.Check(request), c.deps+" "+c.line)
+	}
 }
 
 func TestNestingAndExpansionAreBoundedButLengthIsNot(t *testing.T) {
@@ -79,7 +106,7 @@ func TestNestingAndExpansionAreBoundedButLengthIsNot(t *testing.T) {
 
 func TestAReasonDoesNotQuoteTheCommand(t *testing.T) {
 	g := guardtest.Configure(t, shell.Setup, `{"allow":["rm"]}`)
-	for _, line := range []string{"rm -r zebra", "zebra", "zebra '"} {
+	for _, line := range []string{"rm -r /zebra", "zebra", "zebra '"} {
 		if got := g.ToolCall("bash", map[string]string{"command": line}); !got.Blocks || strings.Contains(got.Reason, "zebra") {
 			t.Errorf("%s: %+v", line, got.Verdict)
 		}

@@ -10,6 +10,8 @@ func (j *judge) assign(list []*syntax.Assign) {
 	for _, a := range list {
 		switch {
 		case a.Name == nil:
+			// An option such as -n, or a name that is quoted or computed.
+			j.constants.obscured = true
 		case a.Value != nil:
 			j.set(a.Name.Value, j.join(a.Value, true))
 		case a.Array != nil:
@@ -18,11 +20,14 @@ func (j *judge) assign(list []*syntax.Assign) {
 				items = append(items, j.join(item.Value, true))
 			}
 			j.set(a.Name.Value, joined(items))
+		default:
+			j.constants.assignments[a.Name.Value]++
 		}
 	}
 }
 
 func (j *judge) set(name string, value arg) {
+	j.constants.assignments[name]++
 	if j.allow != nil && steersPrograms(name) {
 		j.block("sets a variable that changes what allowed commands run")
 	}

@@ -13,6 +13,8 @@ type stream struct {
 	// text is the content, with holes, if piped is set.
 	text           string
 	piped, fetched bool
+	// found is the cost of deleting the files that it names, if find printed it.
+	found loss
 }
 
 func known(text string) stream { return stream{text: text, piped: true} }
@@ -20,9 +22,9 @@ func known(text string) stream { return stream{text: text, piped: true} }
 // A judge holds what one command line has set up so far.
 type judge struct {
 	lists
-	// fault is the first reason to block.
-	fault       string
-	depth, work int
+	// fault is the first reason to block, and question the first reason to ask.
+	fault, question string
+	depth, work     int
 	// forks counts the pipelines and background jobs around the current command.
 	forks int
 	// bulk counts the find and xargs commands around it.
@@ -30,7 +32,13 @@ type judge struct {
 	// input is what exec has made the shell's standard input.
 	input stream
 	// dir is where cd has led, if that is known and not below the starting folder.
-	dir       string
+	dir  string
+	site site
+	// entered holds the folders that the latest cd leads to if it succeeds.
+	entered []string
+	// deletions counts the commands that were judged by their site.
+	deletions int
+	constants constants
 	vars      map[string]arg
 	files     map[string]stream
 	functions map[string]*syntax.Stmt
@@ -39,9 +47,10 @@ type judge struct {
 	outputs map[syntax.Node]stream
 }
 
-func newJudge(l lists) *judge {
+func newJudge(l lists, start site) *judge {
 	return &judge{
-		lists: l, vars: map[string]arg{}, files: map[string]stream{},
+		constants: constants{values: map[string]string{}, assignments: map[string]int{}, used: map[string]bool{}},
+		lists:     l, site: start, vars: map[string]arg{}, files: map[string]stream{},
 		functions: map[string]*syntax.Stmt{}, running: map[string]int{}, outputs: map[syntax.Node]stream{},
 	}
 }
@@ -87,23 +96,12 @@ func (j *judge) parse(text string, in stream) stream {
 	return j.stmts(file.Stmts, in)
 }
 
-func (j *judge) stmts(list []*syntax.Stmt, in stream) stream {
-	out := known(hole)
-	for _, s := range list {
-		if one := j.stmt(s, in); len(list) == 1 {
-			out = one
-		} else {
-			out.fetched = out.fetched || one.fetched
-		}
-	}
-	return out
-}
-
 func (j *judge) stmt(s *syntax.Stmt, in stream) (out stream) {
 	defer j.leave()
 	if !j.enter() {
 		return out
 	}
+	defer j.watchFolder(s)()
 	if s.Background {
 		j.forks++
 		defer func() { j.forks-- }()
@@ -134,6 +132,7 @@ func (j *judge) stmt(s *syntax.Stmt, in stream) (out stream) {
 	case *syntax.ForClause:
 		j.descend(cmd.Loop, in)
 		if each, ok := cmd.Loop.(*syntax.WordIter); ok && each.Name != nil {
+			j.constants.assignments[each.Name.Value]++
 			for _, item := range j.expand(each.Items, true) {
 				j.set(each.Name.Value, item)
 			}
@@ -146,29 +145,6 @@ func (j *judge) stmt(s *syntax.Stmt, in stream) (out stream) {
 		j.save(file, out)
 	}
 	return out
-}
-
-// chain does not recurse, so that a long list of && is not taken for deep nesting.
-func (j *judge) chain(last *syntax.BinaryCmd, in stream) stream {
-	isPipe := func(b *syntax.BinaryCmd) bool { return b.Op == syntax.Pipe || b.Op == syntax.PipeAll }
-	parts := []*syntax.Stmt{last.Y}
-	for link := last; ; {
-		inner, ok := link.X.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(inner) != isPipe(last) || len(link.X.Redirs) > 0 {
-			parts = append(parts, link.X)
-			break
-		}
-		parts, link = append(parts, inner.Y), inner
-	}
-	if slices.Reverse(parts); !isPipe(last) {
-		return j.stmts(parts, in)
-	}
-	j.forks++
-	for _, part := range parts {
-		in = j.stmt(part, in)
-	}
-	j.forks--
-	return in
 }
 
 // descend judges the statements anywhere in a node, and reports whether one of them prints a download.
@@ -226,12 +202,12 @@ func (j *judge) redirect(r *syntax.Redirect, in *stream) (written []string) {
 		return nil
 	case syntax.WordHdoc:
 		a := j.join(r.Word, false)
-		*in = stream{a.text, true, a.fetched}
+		*in = stream{text: a.text, piped: true, fetched: a.fetched}
 		return nil
 	}
 	for _, target := range j.expand([]*syntax.Word{r.Word}, true) {
 		if strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/") {
-			*in = stream{hole, true, true}
+			*in = stream{text: hole, piped: true, fetched: true}
 		} else if r.Op == syntax.RdrIn && (r.N == nil || r.N.Value == "0") {
 			*in = j.open(target, *in)
 		} else if r.Op != syntax.RdrIn && r.Op != syntax.DplIn && (r.Op != syntax.DplOut || strings.Trim(target.text, "0123456789-") != "") {

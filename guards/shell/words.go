@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,6 +22,8 @@ type arg struct {
 	fetched bool
 	// file is the content that a process substitution stands for.
 	file stream
+	// found is the cost of deleting the files that it stands for, if find picks them.
+	found loss
 }
 
 func (a arg) dynamic() bool { return strings.Contains(a.text, hole) }
@@ -45,10 +46,10 @@ func (j *judge) expand(words []*syntax.Word, guess bool) (args []arg) {
 			syntax.SplitBraces(copied)
 		}
 		for _, parts := range j.braces(copied.Parts) {
-			b := builder{judge: j, guess: guess}
+			b := builder{judge: j, guess: guess, whole: len(parts) == 1}
 			b.parts(parts, false)
 			a := b.done()
-			if !guess || !b.guessed {
+			if !b.divides {
 				args = append(args, a)
 				continue
 			}
@@ -116,8 +117,10 @@ func (j *judge) braces(parts []syntax.WordPart) [][]syntax.WordPart {
 type builder struct {
 	*judge
 	arg
-	buf            strings.Builder
-	guess, guessed bool
+	buf   strings.Builder
+	guess bool
+	// whole is set for a word of one part, and divides once a value has been written that the shell splits.
+	whole, divides bool
 	// bracket is set once a [ has been read.
 	bracket bool
 }
@@ -148,14 +151,11 @@ func (b *builder) parts(parts []syntax.WordPart, quoted bool) {
 		case *syntax.DblQuoted:
 			b.parts(part.Parts, true)
 		case *syntax.ParamExp:
-			b.parameter(part, quoted)
-		case *syntax.CmdSubst:
-			out := b.outputs[part]
-			if out.text == setupCode {
-				b.write(setupCode)
-			} else {
-				b.unknown(arg{text: strings.TrimRight(out.text, "\n"), fetched: out.fetched}, quoted)
+			if !b.constant(part, quoted) {
+				b.parameter(part, quoted)
 			}
+		case *syntax.CmdSubst:
+			b.substitution(b.outputs[part], quoted)
 		case *syntax.ProcSubst:
 			b.file = b.outputs[part]
 			b.write("/dev/fd/63")
@@ -166,6 +166,17 @@ func (b *builder) parts(parts []syntax.WordPart, quoted bool) {
 			b.write("*")
 		}
 	}
+}
+
+func (b *builder) substitution(out stream, quoted bool) {
+	if out.text == setupCode || out.text == temporaryName {
+		b.write(out.text)
+		return
+	}
+	if b.whole && !quoted {
+		b.found = out.found
+	}
+	b.unknown(arg{text: strings.TrimRight(out.text, "\n"), fetched: out.fetched}, quoted)
 }
 
 func (b *builder) literal(text string, quoted bool) {
@@ -212,7 +223,7 @@ func (b *builder) unknown(likely arg, quoted bool) {
 		b.write(hole)
 		return
 	}
-	b.guessed, b.glob = b.guessed || !quoted, b.glob || likely.glob
+	b.divides, b.glob = b.divides || !quoted, b.glob || likely.glob
 	b.write(likely.text)
 }
 
@@ -239,47 +250,7 @@ func (j *judge) hereDocument(r *syntax.Redirect) stream {
 			j.block("has a here-document whose end is unclear")
 		}
 	}
-	return stream{text, true, b.fetched}
+	return stream{text: text, piped: true, fetched: b.fetched}
 }
 
 var hereEscapes = strings.NewReplacer(`\\`, `\`, `\$`, `$`, "\\`", "`", "\\\n", "")
-
-// unescape decodes the escapes of $'...', printf and echo -e.
-func unescape(s string) string {
-	var out []byte
-	for i := 0; i < len(s); i++ {
-		if s[i] != '\\' || i+1 == len(s) {
-			out = append(out, s[i])
-			continue
-		}
-		i++
-		if at := strings.IndexByte(`abeEfnrtv\'"?`, s[i]); at >= 0 {
-			out = append(out, "\a\b\x1b\x1b\f\n\r\t\v\\'\"?"[at])
-			continue
-		}
-		if s[i] == 'c' && i+1 < len(s) {
-			i++
-			out = append(out, s[i]&0x1f)
-			continue
-		}
-		start, base, digits, alphabet := i, 8, 3, "01234567"
-		if at := strings.IndexByte("xuU", s[i]); at >= 0 {
-			start, base, digits, alphabet = i+1, 16, 2<<at, "0123456789abcdefABCDEF"
-		}
-		end := start
-		for end < len(s) && end < start+digits && strings.IndexByte(alphabet, s[end]) >= 0 {
-			end++
-		}
-		n, err := strconv.ParseUint(s[start:end], base, 32)
-		switch {
-		case err != nil:
-			out, end = append(out, '\\', s[i]), i+1
-		case digits > 3:
-			out = append(out, string(rune(n))...)
-		default:
-			out = append(out, byte(n))
-		}
-		i = end - 1
-	}
-	return string(out)
-}

@@ -172,7 +172,11 @@ func (j *judge) xargs(c command) stream {
 			marks = append(marks, mark.text)
 		}
 	}
-	args := j.fillIn(p.operands, marks, c.in.fetched)
+	each := arg{text: hole, fetched: c.in.fetched}
+	if c.name == "xargs" && !p.has("-a", "--arg-file", "-d", "--delimiter") {
+		each.found = c.in.found
+	}
+	args := j.fillIn(p.operands, marks, each)
 	if c.name == "parallel" {
 		end := slices.IndexFunc(args, func(a arg) bool { return strings.HasPrefix(a.text, ":::") })
 		if len(args) == 0 {
@@ -186,20 +190,26 @@ func (j *judge) xargs(c command) stream {
 		}
 	}
 	if len(args) == 0 {
-		return stream{hole, true, c.in.fetched}
+		return stream{text: hole, piped: true, fetched: c.in.fetched}
 	}
-	args = append(args, arg{text: hole, fetched: c.in.fetched})
+	// With a mark, xargs puts each file there and adds none.
+	if marked := p.has("-I", "-J", "-i", "--replace") && !slices.Equal(args, p.operands); !marked {
+		args = append(args, each)
+	}
 	return j.runOnEach(args)
 }
 
 // fillIn turns the marks that stand for each file into holes.
-func (j *judge) fillIn(args []arg, marks []string, fetched bool) []arg {
+func (j *judge) fillIn(args []arg, marks []string, each arg) []arg {
 	args = slices.Clone(args)
 	for i, a := range args {
 		for _, mark := range marks {
 			if j.spend(len(a.text)) && strings.Contains(a.text, mark) {
-				args[i] = arg{text: strings.ReplaceAll(args[i].text, mark, hole), fetched: a.fetched || fetched}
+				args[i] = arg{text: strings.ReplaceAll(args[i].text, mark, hole), fetched: a.fetched || each.fetched}
 			}
+		}
+		if slices.Contains(marks, a.text) {
+			args[i].found = each.found
 		}
 	}
 	return args
@@ -208,15 +218,14 @@ func (j *judge) fillIn(args []arg, marks []string, fetched bool) []arg {
 var findActions = set.Of(`-exec -execdir -ok -okdir -x -X --exec --exec-batch`)
 
 func (j *judge) find(c command) {
+	each := arg{text: hole, found: j.findLoss(c)}
 	for i := 0; i < len(c.args); i++ {
 		if action := c.args[i].text; !findActions[action] || c.name == "find" && len(action) == 2 {
 			continue
 		}
 		start := i + 1
-		for i < len(c.args) && c.args[i].text != ";" && (c.args[i].text != "+" || c.args[i-1].text != "{}") {
-			i++
-		}
-		j.runOnEach(j.fillIn(c.args[start:i], []string{"{}"}, false))
+		i = endOfAction(c.args, i)
+		j.runOnEach(j.fillIn(c.args[start:i], []string{"{}"}, each))
 	}
 }
 
