@@ -41,7 +41,7 @@ var (
 	generatedSuffixes = strings.Fields(`_tmp -tmp _temp -temp .tmp .egg-info .dSYM .tsbuildinfo
 		.pyc .pyo .py[co] .py[cod] .o .class .gcda .gcno .log .swp .orig .rej ~`)
 
-	histories = set.Of(`.git .hg .svn .jj .bzr`)
+	histories = strings.Fields(`.git .hg .svn .jj .bzr`)
 	// temporaryFolders are shared with other programs, so only a named part of one may go.
 	temporaryFolders = strings.Fields(`/tmp /var/tmp /private/tmp /private/var/tmp /dev/shm`)
 )
@@ -64,17 +64,15 @@ func mayBe(name, hidden string) bool {
 	if !strings.HasPrefix(name, ".") {
 		return false
 	}
+	if !strings.ContainsAny(name, globCharacters) {
+		return strings.EqualFold(name, hidden)
+	}
 	matches, err := path.Match(strings.ReplaceAll(strings.ToLower(name), "[!", "[^"), hidden)
 	return matches || err != nil
 }
 
 func mayBeHistory(name string) bool {
-	for history := range histories {
-		if mayBe(name, history) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(histories, func(history string) bool { return mayBe(name, history) })
 }
 
 // lossAt judges a path that locate has returned.

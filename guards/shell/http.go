@@ -70,6 +70,9 @@ func isDelete(methods []arg) bool {
 func destroysAt(urls []arg, deletes bool) bool {
 	return slices.ContainsFunc(urls, func(a arg) bool {
 		url, _, _ := strings.Cut(strings.ToLower(a.text), "?")
+		if !strings.Contains(url, "/") {
+			return false
+		}
 		if slices.ContainsFunc(wipingPaths, func(end string) bool { return strings.HasSuffix(url, end) }) {
 			return true
 		}

@@ -26,7 +26,8 @@ func (j *judge) sequence(list []*syntax.Stmt, earlier order, in stream) stream {
 	var learnt, left []string
 	for _, s := range list {
 		j.entered = nil
-		if one := j.stmt(s, in); len(list) == 1 {
+		one := j.stmt(s, in)
+		if len(list) == 1 {
 			out = one
 		} else {
 			out.fetched = out.fetched || one.fetched

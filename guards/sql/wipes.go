@@ -12,7 +12,7 @@ var (
 	// holdsData lists what cannot be made again once it is dropped, as an index or a view can.
 	holdsData = set.Of(`database schema table tables tablespace keyspace column partition owned user role measurement`)
 	// namesOnly start the statements in which DELETE, UPDATE and TRUNCATE name a right, an event or a plan.
-	namesOnly = set.Of(`create alter grant revoke explain show select`)
+	namesOnly = set.Of(`create alter grant revoke explain show`)
 )
 
 // Wipes reports whether some dialect reads a statement in the text that drops stored data, or that changes every row
