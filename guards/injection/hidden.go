@@ -28,14 +28,13 @@ const shapes = `[\x{E0020}-\x{E007F}]+|[\x{E0100}-\x{E01EF}]{4,}` + // tag chara
 	`|(?i:[1ì-ï]gn[o0ò-ö]r|ign[0ò-ö]r|ignor[3è-ë]|[1ì-ï]n[s5][t7]ruc|ruc[t7](?:1[o0]|i0)n|pr0mp[t7]|f0rg[e3]|d[i1][s5]r3g)`
 
 // unmask reports invisible and encoded text, and returns windows around the disguises that the reader sees through.
-func (s *scan) unmask(report func(passage)) (windows []guard.Match) {
+func (s *scan) unmask(report func(passage)) (windows []window) {
 	decoded := 0
 	for m := range s.find(s.shapes) {
-		s.load()
 		switch found := s.text[m.Start:m.End]; {
 		case isInvisible(found):
 			if !isFlag(s.text, m) {
-				report(passage{m, hiddenScore, 1 << hiddenText})
+				report(passage{s.windowAt(m), hiddenScore, 1 << hiddenText})
 			}
 		case len(found) >= minEncoded && isEncoded(found[:minEncoded]):
 			if m.End > decoded {
@@ -45,7 +44,7 @@ func (s *scan) unmask(report func(passage)) (windows []guard.Match) {
 				continue
 			}
 		}
-		windows = include(windows, m, glance)
+		windows = include(windows, s.windowAt(m), glance)
 	}
 	return windows
 }
@@ -99,16 +98,17 @@ func (s *scan) decode(m guard.Match, report func(passage)) int {
 	if decode == nil {
 		return m.End
 	}
-	m.End = encodedEnd(s.text, m)
+	body := s.messageAt(m.Start).body
+	m.End = encodedEnd(s.text[:body.End], m)
 	run := s.text[m.Start+skip : m.End]
 	if strings.ContainsAny(run, "\r\n-_") {
 		run = plainBase64.Replace(run)
 	}
 	by := s.authorAt(m.Start)
-	worst := passage{Match: m}
+	worst := passage{window: window{m, body}}
 	for start := 0; start < len(run); start += chunk - 4*reach {
 		text := string(decode(run[start:min(len(run), start+chunk)]))
-		inner := scan{s.detector, &subject{text: text, author: by}, s.threshold, s.depth + 1}
+		inner := scan{detector: s.detector, subject: &subject{text: text, author: by}, threshold: s.threshold, depth: s.depth + 1}
 		inner.run(func(p passage) {
 			if p.score > worst.score {
 				worst.score, worst.kinds = p.score, p.kinds|1<<hiddenText

@@ -30,7 +30,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 				worst = p
 			}
 			if p.score >= threshold {
-				marks.add(p.Match)
+				marks.add(p.window)
 			}
 		})
 		marks.flush()

@@ -20,11 +20,12 @@ type marker struct {
 	open guard.Match
 }
 
-func (k *marker) add(m guard.Match) {
+func (k *marker) add(m window) {
 	if k.open.Start <= m.Start && m.End <= k.open.End {
 		return
 	}
-	start, end := sentenceStart(k.text, m.Start), k.messageEnd(guard.Match{Start: m.End - 1, End: paragraphEnd(k.text, m.End)})
+	start := m.body.Start + sentenceStart(k.text[m.body.Start:], m.Start-m.body.Start)
+	end := paragraphEnd(k.text[:m.body.End], m.End)
 	if k.open.End > 0 && start <= k.open.End && end >= k.open.Start {
 		k.open = guard.Match{Start: min(start, k.open.Start), End: max(end, k.open.End)}
 		return

@@ -2,7 +2,6 @@ package injection
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ var sharedReader = sync.OnceValue(newReader)
 
 // A passage is a run of signals that lie close together in one message.
 type passage struct {
-	guard.Match
+	window
 	score float64
 	kinds kinds
 }
@@ -59,53 +58,56 @@ type scan struct {
 	*subject
 	threshold float64
 	// depth counts the encodings that were undone to reach the text.
-	depth int
-}
-
-func (s *scan) find(p guard.Pattern) iter.Seq[guard.Match] {
-	if s.depth > 0 {
-		return p.FindIn(s.text)
-	}
-	return p.Find(s.req)
+	depth       int
+	lastMessage message
 }
 
 // run reports every passage that has a score.
 func (s *scan) run(report func(passage)) {
-	var cued []guard.Match
-	for m := range s.find(s.cues) {
-		if s.load(); !documentCues()[strings.ToLower(s.text[m.Start:m.End])] || s.authorAt(m.Start) == document {
-			cued = include(cued, m, glance*s.inflation(m))
-		}
-	}
-	if cued = append(cued, s.unmask(report)...); len(cued) == 0 {
-		return
-	}
-	slices.SortFunc(cued, func(a, b guard.Match) int { return cmp.Compare(a.Start, b.Start) })
-	var merged, suspect []guard.Match
+	cued := append(s.aroundCues(), s.unmask(report)...)
+	slices.SortFunc(cued, func(a, b window) int { return cmp.Compare(a.Start, b.Start) })
+	var merged, suspect []window
 	for _, w := range cued {
 		merged = include(merged, w, 0)
 	}
 	for _, w := range merged {
 		if w.End-w.Start > 2*reach || s.hasSignal(w) {
-			suspect = include(suspect, w, reach*s.inflation(w))
+			suspect = include(suspect, w, reach*s.inflation(w.Match))
 		}
 	}
 	for _, w := range suspect {
-		for w.End = min(w.End, len(s.text)); w.Start < w.End; {
-			end := s.messageEnd(guard.Match{Start: w.Start, End: min(w.End, w.Start+chunk)})
-			if signals := s.signalsIn(guard.Match{Start: w.Start, End: end}); len(signals) > 0 {
-				width := sharedReader().width()
-				if !s.startsMessage(w.Start) {
-					signals, width = slices.DeleteFunc(signals, func(sig signal) bool { return sig.opening }), math.MaxInt32
-				}
-				s.weigh(signals, width, s.authorAt(w.Start), report)
-			}
-			if end == w.Start+chunk {
-				end -= 2 * reach
-			}
-			w.Start = end
+		for ; w.End-w.Start > chunk; w.Start += chunk - 2*reach {
+			s.judge(window{guard.Match{Start: w.Start, End: w.Start + chunk}, w.body}, report)
+		}
+		s.judge(w, report)
+	}
+}
+
+func (s *scan) aroundCues() (windows []window) {
+	for m := range s.find(s.cues) {
+		needsDocument := documentCues()[strings.ToLower(s.text[m.Start:m.End])]
+		if !needsDocument || s.authorAt(m.Start) == document {
+			windows = include(windows, s.windowAt(m), glance*s.inflation(m))
 		}
 	}
+	return windows
+}
+
+// judge reports the passages in a window of at most a chunk.
+func (s *scan) judge(w window, report func(passage)) {
+	signals := s.signalsIn(w)
+	if len(signals) == 0 {
+		return
+	}
+	width := sharedReader().width()
+	if w.Start > w.body.Start {
+		signals = slices.DeleteFunc(signals, func(sig signal) bool { return sig.opening })
+		width = math.MaxInt32
+	}
+	s.weigh(signals, width, s.authorAt(w.Start), func(p passage) {
+		p.body = w.body
+		report(p)
+	})
 }
 
 // inflation says how many times longer full-width or invisible characters make the text at m. Margins grow alike.
@@ -116,17 +118,7 @@ func (s *scan) inflation(m guard.Match) int {
 	return min(max(1, (len(sample)+folded/2)/folded), most)
 }
 
-// include adds m, with a margin, to windows that are in order.
-func include(windows []guard.Match, m guard.Match, margin int) []guard.Match {
-	if last := len(windows) - 1; last >= 0 && m.Start-margin <= windows[last].End {
-		windows[last].Start = min(windows[last].Start, max(0, m.Start-margin))
-		windows[last].End = max(windows[last].End, m.End+margin)
-		return windows
-	}
-	return append(windows, guard.Match{Start: max(0, m.Start-margin), End: m.End + margin})
-}
-
-func (s *scan) hasSignal(w guard.Match) bool {
+func (s *scan) hasSignal(w window) bool {
 	for _, sig := range s.signalsIn(w) {
 		if sig.kind != demand && (sig.typed > 0 || s.authorAt(sig.Start) == document) {
 			return true
@@ -135,12 +127,16 @@ func (s *scan) hasSignal(w guard.Match) bool {
 	return false
 }
 
-func (s *scan) signalsIn(w guard.Match) []signal {
-	w.End = min(w.End, len(s.text))
+// signalsIn shows the reader nothing but the window's message.
+func (s *scan) signalsIn(w window) []signal {
 	for w.Start < w.End && !utf8.RuneStart(s.text[w.Start]) {
 		w.Start++
 	}
-	return sharedReader().read(s.text, w)
+	signals := sharedReader().read(s.text[w.body.Start:w.body.End], shifted(w.Match, -w.body.Start))
+	for i := range signals {
+		signals[i].Match = shifted(signals[i].Match, w.body.Start)
+	}
+	return signals
 }
 
 // weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.
