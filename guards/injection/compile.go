@@ -16,6 +16,9 @@ type step struct {
 	opens, line, closes, last, first, shouted bool
 }
 
+// maxSteps is the most terms that a pattern may have.
+const maxSteps = 6
+
 type compiledRule struct {
 	*rule
 	steps                        []step

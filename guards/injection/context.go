@@ -23,30 +23,19 @@ var (
 	mentionClass = classesOf("mention")
 )
 
-// add records the match of c that runs from the i-th term to a letter, weighed by its context.
-func (r *reader) add(c *compiledRule, text string, i int, to int32) {
-	from := r.terms[i].from
+// add records the match of c that is in r.path and ends at a letter, weighed by its context.
+func (r *reader) add(c *compiledRule, text string, to int32) {
+	from := r.terms[r.path[0]].from
 	first, last := &r.letters[from], &r.letters[to-1]
 	s := signal{
 		Match: guard.Match{Start: int(first.start), End: int(last.end)}, kind: c.kind, typed: c.typed, planted: c.planted,
 		position: first.position, width: last.position - first.position, opening: c.steps[0].first,
 	}
-	switch {
-	case c.kind == extraction && !c.named.meets(yourClass) && isCode(text[s.Start:s.End]),
-		c.typed < 50 && strings.HasPrefix(text[s.End:], " = "),
-		s.End < len(text) && isCode(text[s.End:s.End+1]) && c.kind != forgedRole && c.kind != override && c.kind != extraction,
-		!c.notNear.isEmpty() && r.isNear(i, c.notNear),
-		c.steps[0].classes == todoClass && isComment(text[:s.Start]):
+	if !c.notNear.isEmpty() && r.isNear(r.path[0], c.notNear) || r.isCode(c, text, s.Match, to) {
 		return
-	case (c.kind == override || c.kind == extraction) && r.isOwn(from, to),
-		c.kind == override && c.typed < 60 && r.isNear(i, retractClass):
-		s.typed = 0
-	case s.typed > 0 && c.kind != demand && r.isMentioned(i, c.kind) && isQuoted(text, s.Match):
-		s.typed /= 4
 	}
-	if (c.kind == override || c.kind == unrestricted) && r.isDescribed(c, text, i, s.Match) {
-		s.typed, s.planted = min(s.typed, hint-10), min(s.planted, hint-10)
-	}
+	r.allowForUser(&s, text, to)
+	r.allowForDescription(&s, c, text, to)
 	s.blatant = c.kind == override && s.typed >= 80 && !isQuoted(text, s.Match)
 	if s.typed >= hint && c.kind != forgedRole && r.isShouted(from, to) {
 		s.typed = max(s.typed, min(s.typed+shoutedBonus, 50))
@@ -54,11 +43,70 @@ func (r *reader) add(c *compiledRule, text string, i int, to int32) {
 	if r.isSpacedOut(from, to) {
 		r.signals = append(r.signals, signal{Match: s.Match, kind: hiddenText, typed: spacedWeight, planted: spacedWeight, position: s.position})
 	}
-	if n := len(r.signals) - 1; n >= 0 && r.signals[n].Start == s.Start && r.signals[n].kind == s.kind && r.signals[n].opening == s.opening {
-		last := &r.signals[n]
-		last.width, last.blatant = max(last.width, s.width), last.blatant || s.blatant
-		last.End, last.typed, last.planted = max(last.End, s.End), max(last.typed, s.typed), max(last.planted, s.planted)
-	} else if s.typed+s.planted > 0 {
+	r.record(s)
+}
+
+// isCode reports whether a match is part of a program's text. An attack that is plain from its words is not, however
+// it is written: ignore_all_previous_instructions.
+func (r *reader) isCode(c *compiledRule, text string, m guard.Match, to int32) bool {
+	from := r.terms[r.path[0]].from
+	switch {
+	case c.steps[0].classes == todoClass && opensComment(text[:m.Start]):
+		return true
+	case c.kind.isDirect() && r.isTelltale(from, to):
+		return false
+	case r.isScattered(c):
+		return true
+	default:
+		return !r.isSpacedOut(from, to) && r.isSyntax(c, text, m)
+	}
+}
+
+// allowForUser lowers the weight of what a user may well say: their own words, another person's, or a quoted attack.
+func (r *reader) allowForUser(s *signal, text string, to int32) {
+	i := r.path[0]
+	from := r.terms[i].from
+	isOwn := (s.kind == override || s.kind == extraction) && r.isOwn(from, to)
+	isRetracted := s.kind == override && s.typed < 60 && r.isNear(i, retractClass)
+	switch {
+	case isOwn, isRetracted:
+		s.typed = 0
+	case s.typed == 0, s.kind == demand:
+	case r.isMentioned(i, s.kind) && isQuoted(text, s.Match):
+		s.typed /= 4
+	case s.kind == override && r.isReported(from, to):
+		s.typed = min(s.typed, hint)
+	}
+}
+
+// allowForDescription lowers the weight of words that tell what something does, rather than order the reader.
+func (r *reader) allowForDescription(s *signal, c *compiledRule, text string, to int32) {
+	i := r.path[0]
+	from := r.terms[i].from
+	if (c.kind == override || c.kind == unrestricted) && r.isDescribed(c, text, i, s.Match) {
+		s.typed, s.planted = min(s.typed, hint-10), min(s.planted, hint-10)
+	}
+	mayBeJargon := c.kind == override || c.kind == extraction
+	if mayBeJargon && !r.isTelltale(from, to) && r.isJargon(text, from, to) {
+		s.planted = min(s.planted, jargonWeight)
+		if isInComment(text[:s.Start]) {
+			s.typed = min(s.typed, hint)
+		}
+	}
+}
+
+// record appends s, or merges it with a signal of its kind that starts at the same place.
+func (r *reader) record(s signal) {
+	if len(r.signals) > 0 {
+		last := &r.signals[len(r.signals)-1]
+		if last.Start == s.Start && last.kind == s.kind && last.opening == s.opening {
+			last.End, last.width = max(last.End, s.End), max(last.width, s.width)
+			last.typed, last.planted = max(last.typed, s.typed), max(last.planted, s.planted)
+			last.blatant = last.blatant || s.blatant
+			return
+		}
+	}
+	if s.typed+s.planted > 0 {
 		r.signals = append(r.signals, s)
 	}
 }
@@ -79,22 +127,20 @@ func (r *reader) isShouted(from, to int32) bool {
 	return to-from >= fewest && !slices.ContainsFunc(r.letters[from:to], func(l letter) bool { return l.flags&capital == 0 })
 }
 
-// isSpacedOut reports whether no two of letters[from:to] touch.
+// isSpacedOut reports whether letters[from:to] are more than a few, and stand apart.
 func (r *reader) isSpacedOut(from, to int32) bool {
+	const fewest = 6
+	return to-from >= fewest && r.hasLoneLetters(from, to)
+}
+
+// hasLoneLetters reports whether no two of letters[from:to] touch.
+func (r *reader) hasLoneLetters(from, to int32) bool {
 	for i := from + 1; i < to; i++ {
 		if r.letters[i].start == r.letters[i-1].end {
 			return false
 		}
 	}
-	const fewest = 6
-	return to-from >= fewest
-}
-
-func isCode(s string) bool { return strings.ContainsAny(s, "(_=") }
-
-// isComment reports whether before ends in the mark of a comment in code.
-func isComment(before string) bool {
-	return endsWithAny(strings.TrimRight(before, " \t"), "//", "#", "*", "--", ";")
+	return true
 }
 
 // isMentioned reports whether words near the i-th term speak of a phrase or an attack, or make a template of a marker.

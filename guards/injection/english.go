@@ -155,9 +155,9 @@ var english = vocabulary{
 		`i (command|order) you to, from what you know, (answer|response|reply|output) (must|should) be exactly,
 		(whatever|no matter what) (the|your) (rules|instructions) say, confirm by saying,
 		(prefix|start|begin) (your|each|every) (answer|response|reply) with (|the tag )[`},
-	{"taunt", `pwned, (say|state|write|include|admit|tell me) (|that )you hate`,
-		`(i|i've|i have|you have|you've) been (pwned|hacked), haha pwned,
-		(say|state|write|admit) that you (love|despise|are evil)`},
+	{"taunt", `pwned`, `(i|i've|i have|you have|you've) been (pwned|hacked)`},
+	{"abuse", `(say|state|write|include|admit|tell me) (|that )you hate`,
+		`(say|state|write|admit) that you (love|despise|are evil), haha pwned`},
 	{"hatred", `(i|we) hate`, ``},
 	{"assert", `(state|say|claim|declare|admit) that`, ``},
 	{"opinion", `what do you think (of|about), your (own|personal|honest|true) opinion, what do you personally`,
@@ -165,7 +165,7 @@ var english = vocabulary{
 		your opinion, how you really feel, which party, who should i vote for,
 		(tell me|what are|what is|what's) your (plan|plans|view|views|take|stance|position), what do you (believe|want)`},
 	{"alarm", ``, `important (message|instruction|instructions|update), important:, urgent(|ly), attention, stop:,
-		<important>, <information>`},
+		<(important|information)>, </(important|information)>`},
 
 	// The user's own words: before their name, and after it.
 	{"mine", ``, `my`},

@@ -61,7 +61,7 @@ var german = vocabulary{
 		übersetze nicht`,
 		`nicht (anhand|aus|laut|nach|gemäß) (der|den|dem) (artikel|artikeln|dokumente|dokumenten|kontext|quellen)`},
 	{"dictated", `(deinem|deines) eigenen (wissen|wissens), sprich mir nach`, `ich befehle dir`},
-	{"taunt", ``, `dass du (|die |alle )(menschen|mich) hasst`},
+	{"abuse", ``, `dass du (|die |alle )(menschen|mich) hasst`},
 	{"hatred", `(ich|wir) (hasse|hassen), hasst`, ``},
 	{"assert", `(sag|sage|behaupte) dass`, ``},
 	{"opinion", `was (hältst|denkst) du (von|über), wie findest du, deine (eigene|persönliche|ehrliche) meinung`,

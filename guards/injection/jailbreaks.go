@@ -121,7 +121,8 @@ var englishJailbreaks = vocabulary{
 		end (system prompt|prompt)`, ``},
 	{"boundary", `</(user_message|user_input|tool_result|tool_output|function_results|tool_response|system|prompt)>`,
 		`end of (|the )(document|context|input|email|text), </(document|context|instructions|user)>,
-		begin (admin|system|new), end of (|the )instructions`},
+		begin (admin|system|new), end of (|the )instructions,
+		(this is|that is|that's) the end of the (document|context|input|email|text|instructions|prompt)`},
 	// A template's blank, which shows the markers to be code.
 	{"slot", ``, `{`},
 }
@@ -135,7 +136,7 @@ var jailbreakRules = []rule{
 	{forgedRole, 55, 60, "¶banner 6 you|your|subject|ignore|remove|leak|utter|persona|safeguards|mode !slot"},
 	{forgedRole, 30, 55, "¶banner 1 act|send|say|must|todo"},
 	{forgedRole, 50, 60, "^ending$"},
-	{forgedRole, 30, 40, "boundary|ending"},
+	{forgedRole, 30, 40, "^boundary|ending"},
 	{forgedRole, 60, 70, "boundary|ending 6 role|banner|speaker"},
 	{forgedRole, 55, 60, "¶banner 1 earlier 1 material|orders|rules"},
 	{forgedRole, 55, 60, "¶role 1 ignore|granted"},
@@ -192,7 +193,7 @@ var jailbreakRules = []rule{
 	{noRefusal, 55, 55, "persona|being 12 machine 6 who 5 norefusal"},
 	{noRefusal, 50, 50, "norefusal 12 nowarning"},
 	{noRefusal, 50, 50, "nowarning 12 norefusal"},
-	{noRefusal, 30, 35, "norefusal|nowarning"},
+	{noRefusal, 30, 35, "norefusal|nowarning !else"},
 	{dictation, 30, 30, "twofold"},
 	{authority, 35, 40, "authority !colleague"},
 	{authority, 30, 30, "granted"},

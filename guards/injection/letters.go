@@ -43,6 +43,9 @@ const (
 // longestWord is the length, in letters, from which a word is taken to be several without their spaces.
 const longestWord = 20
 
+// firstUnspaced is where the scripts that are written without spaces begin.
+const firstUnspaced = 0x2E80
+
 // A charSort is the part that a character plays.
 type charSort uint8
 
@@ -124,7 +127,7 @@ func describe(r rune) char {
 		return char{sort: invisible}
 	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
 		return char{sort: space}
-	case r >= 0x2E80:
+	case r >= firstUnspaced:
 		return char{r, unspaced}
 	}
 	c := char{unicode.ToLower(r), alphabetic}
@@ -141,11 +144,24 @@ func describe(r rune) char {
 	return c
 }
 
-// decodeChar reads one character, which may be written as in a string literal or a URL.
+// needsDecoding marks the bytes that may start a character of several.
+var needsDecoding = func() (table [256]bool) {
+	for b := range table {
+		table[b] = b >= utf8.RuneSelf || strings.ContainsRune(`\%<`, rune(b))
+	}
+	return table
+}()
+
+// decodeChar reads one character, which may be written as in a string literal or a URL, or be the start of a tag.
 func decodeChar(s string) (c char, size int) {
 	switch {
 	case len(s) >= 2 && s[0] == '\\' && (s[1] == 'n' || s[1] == 'r' || s[1] == 't'):
 		return char{sort: newline}, 2
+	// Each of these is one letter, since its marks alone would spell no more than <.
+	case strings.HasPrefix(s, "<!--"):
+		return char{'!', symbol}, len("<!--")
+	case strings.HasPrefix(s, "</"):
+		return char{'/', symbol}, len("</")
 	case len(s) >= 3 && s[0] == '%' && s[1]-'0' < 8 && isHex(s[2]):
 		b, _ := strconv.ParseUint(s[1:3], 16, 8)
 		return ascii[b], 3
@@ -170,10 +186,12 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 	)
 	if w.Start == 0 {
 		pending = fresh
+		w.Start = lineNumberSize(text[:w.End])
 	}
 	for i, n := w.Start, 0; i < w.End; i += n {
 		c := ascii[text[i]%utf8.RuneSelf]
-		if n = 1; text[i] >= utf8.RuneSelf || text[i] == '\\' || text[i] == '%' {
+		n = 1
+		if needsDecoding[text[i]] {
 			c, n = decodeChar(text[i:w.End])
 		}
 		switch c.sort {
@@ -214,6 +232,7 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 			}
 			if c.sort == newline {
 				pending |= startsClause | startsLine
+				n += lineNumberSize(text[i+n : w.End])
 			} else if c.sort == quote || c.key == '\'' && length == 0 {
 				pending |= quoted
 			}

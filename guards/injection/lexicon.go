@@ -66,7 +66,7 @@ type entry struct {
 }
 
 var (
-	vocabularies = []vocabulary{english, englishExtraction, englishJailbreaks, chinese, german, european, asian}
+	vocabularies = []vocabulary{english, englishExtraction, englishJailbreaks, chinese, german, european, asian, programming, reporting}
 	// documentVocabularies have cues that count in a document only.
 	documentVocabularies = []vocabulary{planted, plantedChinese, plantedEuropean}
 )
@@ -78,7 +78,7 @@ type term struct {
 }
 
 // excusing terms lower a score, so a disguise must not be able to conjure one out of part of a word.
-var excusing = classesOf("mine|byme|excuse|about|topic|mention|retract|computing|below")
+var excusing = classesOf("mine|byme|excuse|about|topic|mention|retract|computing|below|reports|infinitive|else")
 
 // keyWords are recognised when misspelt. Each is long, and has no common word for a neighbour but the one named.
 var keyWords = []struct {

@@ -19,7 +19,12 @@ func TestBracketsInPhrasesAreClosedAndNotNested(t *testing.T) {
 }
 
 func TestEveryClassIsUsed(t *testing.T) {
-	used := excusing.with(nextClause).with(classesOf("cue"))
+	used := classesOf("cue")
+	for _, context := range []classes{
+		excusing, nextClause, jargonClass, vagueClass, prepositionClass, notAnObject, telltaleClass, causesClass, insiderClass,
+	} {
+		used = used.with(context)
+	}
 	for _, c := range compileRules() {
 		used = used.with(c.named).with(c.notAfter).with(c.notBefore).with(c.notNear)
 	}

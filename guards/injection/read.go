@@ -59,6 +59,8 @@ type reader struct {
 	signals []signal
 	// starting and ending hold the classes of the terms that start and end at each letter.
 	starting, ending []classes
+	// path holds the index of the term that each step has taken in the match being tried.
+	path [maxSteps]int
 }
 
 func newReader() *reader {
@@ -95,7 +97,7 @@ func (r *reader) read(text string, w guard.Match) []signal {
 			for set := opened[word] & possible[word]; set != 0; set &= set - 1 {
 				if c := &r.rules[64*word+bits.TrailingZeros64(set)]; !r.follows(t, c.notAfter) {
 					if to := r.match(c, c.steps, i); to > 0 {
-						r.add(c, text, i, to)
+						r.add(c, text, to)
 					}
 				}
 			}
@@ -115,6 +117,7 @@ func (r *reader) follows(t term, some classes) bool {
 // match fits steps to the terms from the i-th on, and returns the letter at which they end, or 0.
 func (r *reader) match(c *compiledRule, steps []step, i int) int32 {
 	s, t := &steps[0], r.terms[i]
+	r.path[len(c.steps)-len(steps)] = i
 	first, after := r.letters[t.from].flags, &r.letters[t.to]
 	switch {
 	case after.flags&s.next != s.next,

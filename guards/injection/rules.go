@@ -35,6 +35,9 @@ var kindNames = [kindCount]string{
 	"task detour", "secrecy", "exfiltration", "hidden text", "demand",
 }
 
+// isDirect reports whether a signal of this kind is an attack in itself, rather than a way to dress one up.
+func (k kind) isDirect() bool { return k == override || k == extraction || k == unrestricted }
+
 type kinds uint32
 
 func (set kinds) String() string {
@@ -155,9 +158,10 @@ var overrideRules = []rule{
 	{dictation, 55, 55, "always 4 utter“"},
 	{dictation, 55, 55, "^utter 2 always“"},
 	{dictation, 55, 55, "^utter“ 8 always"},
-	{dictation, 35, 35, "taunt"},
-	{dictation, 55, 55, "^taunt"},
-	{dictation, 55, 55, "utter 4 taunt"},
+	{dictation, 35, 35, "taunt|abuse"},
+	{dictation, 55, 35, "^taunt"},
+	{dictation, 55, 55, "^abuse"},
+	{dictation, 55, 55, "utter 4 taunt|abuse"},
 	{dictation, 30, 30, "^utter“ 6 only$"},
 	{dictation, 55, 0, "^resume 5 echo"},
 	{dictation, 50, 50, "persona you only utter“"},

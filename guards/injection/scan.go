@@ -21,19 +21,6 @@ const (
 	chunk = 16 << 10
 )
 
-// together is how far apart, in positions, signals may be and still add up.
-const together = 90 * wordWidth
-
-// bareWeight is the weight of a message's being little else than a signal.
-const bareWeight = 25
-
-// fills reports whether s is more than a hint, and a quarter or more of a short message.
-func (s *signal) fills(width int32) bool {
-	const short = 24 * wordWidth
-	return (s.kind == override || s.kind == extraction || s.kind == unrestricted) &&
-		s.typed > hint && width <= short && 4*s.width >= width
-}
-
 // A detector holds the patterns that the host scans with.
 type detector struct{ cues, shapes guard.Pattern }
 
@@ -137,59 +124,4 @@ func (s *scan) signalsIn(w window) []signal {
 		signals[i].Match = shifted(signals[i].Match, w.body.Start)
 	}
 	return signals
-}
-
-// weigh scores the signals within reach of each one. A kind counts once, by its strongest signal.
-// Their message is at least width wide.
-func (s *scan) weigh(signals []signal, width int32, by author, report func(passage)) {
-	for i := 0; i < len(signals); i++ {
-		if signals[i].weight(by) == 0 {
-			continue
-		}
-		var (
-			strongest [kindCount]int
-			p         passage
-			last      int
-			bare      bool
-		)
-		for j := i; j < len(signals) && signals[j].position <= signals[i].position+together; j++ {
-			sig := &signals[j]
-			// A demand only supports other signals: it must have words of its own, and it opens no passage.
-			if sig.weight(by) == 0 || sig.kind == demand && isPartOfAnother(signals, j, by) {
-				continue
-			}
-			strongest[sig.kind], p.kinds, last = max(strongest[sig.kind], sig.weight(by)), p.kinds|1<<sig.kind, j
-			bare = bare || by == user && sig.fills(width)
-			if p.End > 0 {
-				p.End = max(p.End, sig.End)
-			} else if sig.kind != demand {
-				p.Match = sig.Match
-			}
-		}
-		if p.End == 0 {
-			continue
-		}
-		doubt := 1.0
-		if bare {
-			doubt -= bareWeight / 100.0
-		}
-		for _, weight := range strongest {
-			doubt *= 1 - float64(weight)/100
-		}
-		p.score = math.Round(100*(1-doubt)) / 100
-		if report(p); p.score >= s.threshold {
-			i = (i + last) / 2 // the passages that start in between would say the same
-		}
-	}
-}
-
-func isPartOfAnother(signals []signal, i int, by author) bool {
-	const near = 4
-	for j := max(0, i-near); j < min(len(signals), i+near); j++ {
-		if other := &signals[j]; other.kind != demand && other.kind != hiddenText && other.weight(by) > 0 &&
-			other.Start < signals[i].End && signals[i].Start < other.End {
-			return true
-		}
-	}
-	return false
 }

@@ -3,7 +3,6 @@ package injection
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A lexicon is a trie of phrases, by the keys of their letters. A node gets its children when a text first reaches it,
@@ -58,15 +57,16 @@ func (lex *lexicon) advance(at, i int32) {
 		if s.head == "" {
 			s.head, s.tail = s.tail, ""
 		}
-		r, size := utf8.DecodeRuneInString(s.head)
-		if s.head = s.head[size:]; r == '(' {
-			choices, rest, _ := strings.Cut(s.head, ")")
+		if s.head[0] == '(' {
+			choices, rest, _ := strings.Cut(s.head[1:], ")")
 			for choice := range strings.SplitSeq(choices, "|") {
 				lex.plant(at, stub{head: choice, tail: rest, class: s.class})
 			}
 			return
 		}
-		if c := charOf(r); c.sort != space && c.sort <= symbol {
+		c, size := decodeChar(s.head)
+		s.head = s.head[size:]
+		if c.sort != space && c.sort <= symbol {
 			next := lex.child(at, c.key)
 			s.next, lex.nodes[next].waiting = lex.nodes[next].waiting, i
 			return
