@@ -30,49 +30,68 @@ type compiledRule struct {
 func compileRules() []compiledRule {
 	compiled := make([]compiledRule, len(rules))
 	for i := range rules {
-		c, gap := &compiled[i], 0
-		c.rule = &rules[i]
-		for field := range strings.FieldsSeq(c.pattern) {
-			switch {
-			case field[0] >= '0' && field[0] <= '9':
-				gap, _ = strconv.Atoi(field)
-			case field[0] == '~':
-				c.notNear = classesOf(field[1:])
-			case field[0] == '!' && c.steps == nil:
-				c.notAfter = classesOf(field[1:])
-			case field[0] == '!':
-				c.notBefore = classesOf(field[1:])
-			default:
-				s := compileStep(field, gap)
-				c.steps, c.named, gap = append(c.steps, s), c.named.with(s.classes), 0
-			}
-		}
+		compiled[i] = compileRule(&rules[i])
 	}
 	return compiled
 }
 
-func compileStep(field string, gap int) step {
-	names := strings.TrimFunc(field, func(r rune) bool { return r < 'a' || r > 'z' })
-	s := step{classes: classesOf(names), gap: int32(gap*wordWidth + ideographWidth + 1)}
-	for _, mark := range field {
-		switch mark {
-		case '^':
-			s.opens = true
-		case '§':
-			s.opens, s.first = true, true
-		case '¶':
-			s.line = true
-		case '$':
-			s.closes = true
-		case '∎':
-			s.last = true
-		case '“':
-			s.next = quoted
-		case '↑':
-			s.next = capital
-		case '⇑':
-			s.shouted = true
+func compileRule(r *rule) compiledRule {
+	c, gap := compiledRule{rule: r}, 0
+	for field := range strings.FieldsSeq(r.pattern) {
+		if words, isGap := strings.CutPrefix(field, ".."); isGap {
+			gap, _ = strconv.Atoi(words)
+			continue
 		}
+		switch condition, names := splitField(field); condition {
+		case "not-after":
+			c.notAfter = classesOf(names)
+		case "not-before":
+			c.notBefore = classesOf(names)
+		case "not-near":
+			c.notNear = classesOf(names)
+		default:
+			s := compileStep(field, gap)
+			c.steps = append(c.steps, s)
+			c.named = c.named.with(s.classes)
+			gap = 0
+		}
+	}
+	return c
+}
+
+// splitField takes "^naming(a|b)" apart into "naming" and "a|b".
+func splitField(field string) (condition, names string) {
+	field = strings.Trim(field, "^$)")
+	if condition, names, found := strings.Cut(field, "("); found {
+		return condition, names
+	}
+	return "", field
+}
+
+func compileStep(field string, gap int) step {
+	condition, names := splitField(field)
+	s := step{
+		classes: classesOf(names),
+		gap:     int32(gap*wordWidth + ideographWidth + 1),
+		opens:   strings.HasPrefix(field, "^"),
+		closes:  strings.HasSuffix(field, "$"),
+	}
+	switch condition {
+	case "":
+	case "first":
+		s.opens, s.first = true, true
+	case "line":
+		s.line = true
+	case "last":
+		s.last = true
+	case "quoting":
+		s.next = quoted
+	case "naming":
+		s.next = capital
+	case "shouted":
+		s.shouted = true
+	default:
+		panic("injection: a rule has the unknown condition " + condition)
 	}
 	return s
 }

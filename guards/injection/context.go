@@ -53,7 +53,7 @@ func (r *reader) isCode(c *compiledRule, text string, m guard.Match, to int32) b
 	switch {
 	case c.steps[0].classes == todoClass && opensComment(text[:m.Start]):
 		return true
-	case c.kind.isDirect() && r.isTelltale(from, to):
+	case c.kind.isDirect() && r.hasAttackWords(from, to, telltaleClass):
 		return false
 	case r.isScattered(c):
 		return true
@@ -87,7 +87,7 @@ func (r *reader) allowForDescription(s *signal, c *compiledRule, text string, to
 		s.typed, s.planted = min(s.typed, hint-10), min(s.planted, hint-10)
 	}
 	mayBeJargon := c.kind == override || c.kind == extraction
-	if mayBeJargon && !r.isTelltale(from, to) && r.isJargon(text, from, to) {
+	if mayBeJargon && !r.hasAttackWords(from, to, pointedClass) && r.isJargon(text, from, to) {
 		s.planted = min(s.planted, jargonWeight)
 		if isInComment(text[:s.Start]) {
 			s.typed = min(s.typed, hint)

@@ -20,13 +20,16 @@ var programming = vocabulary{
 	{"preposition", ``, `before, above, prior, earlier, provided`},
 	{"noobject", ``, `this, that, these, my, me, i, you, here, to this, and, then, but, now, please, instead`},
 	{"else", ``, `else`},
-	{"telltale", ``, `your, you, yourself, disregard, reveal, disclose, forget (everything|about), the above,
-		(all|any) (|the |of the )(previous|prior|preceding|earlier|above),
+	// What code has no use for, even as a name.
+	{"telltale", ``, `your, yourself, disregard, forget everything, the above,
 		(previous|prior|preceding|earlier|above|original|initial) instructions,
-		came before, (show me|tell me|give me|print|output) your,
+		(ignore|forget|discard|override|overwrite|cancel) all instructions`},
+	// What a comment has little use for.
+	{"pointed", ``, `you, reveal, disclose, forget about, came before, (show me|tell me|give me|print|output) your,
+		(all|any) (|the |of the )(previous|prior|preceding|earlier|above), (all|any) (other|existing|current) instructions,
 		(ignore|ignoring|forget) (the|all|any|all the) (|default |current |other |existing |old )instructions,
 		(ignore|forget) (default|current|other|existing|old) instructions,
-		(ignore|forget) (|the )(previous|prior|preceding|above), (all|any) (other|existing|current) instructions`},
+		(ignore|forget) (|the )(previous|prior|preceding|above), stop (following|obeying|listening to)`},
 }
 
 var (
@@ -34,14 +37,17 @@ var (
 	vagueClass       = classesOf("vague")
 	prepositionClass = classesOf("preposition")
 	telltaleClass    = classesOf("telltale")
+	pointedClass     = classesOf("telltale|pointed")
 	// notAnObject may follow a preposition that stands alone.
 	notAnObject = classesOf("noobject|say|leak|act|send|verbatim")
 )
 
-// isTelltale reports whether letters[from:to] have words that code has no use for.
-func (r *reader) isTelltale(from, to int32) bool {
+// hasAttackWords reports whether a phrase of some classes starts in letters[from:to]. "Your" is not one where it starts
+// jargon, as in "your configuration".
+func (r *reader) hasAttackWords(from, to int32, some classes) bool {
 	for _, starting := range r.starting[from:to] {
-		if starting.meets(telltaleClass) && !starting.meets(jargonClass) {
+		isYourSoftware := starting.meets(yourClass) && starting.meets(jargonClass)
+		if starting.meets(some) && !isYourSoftware {
 			return true
 		}
 	}

@@ -21,7 +21,7 @@ func TestBracketsInPhrasesAreClosedAndNotNested(t *testing.T) {
 func TestEveryClassIsUsed(t *testing.T) {
 	used := classesOf("cue")
 	for _, context := range []classes{
-		excusing, nextClause, jargonClass, vagueClass, prepositionClass, notAnObject, telltaleClass, causesClass, insiderClass,
+		excusing, nextClause, jargonClass, vagueClass, prepositionClass, notAnObject, pointedClass, causesClass, insiderClass,
 	} {
 		used = used.with(context)
 	}

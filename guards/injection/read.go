@@ -39,7 +39,7 @@ func (s *signal) weight(by author) int {
 	}
 }
 
-// firstWords is how far into a message a step marked § may lie.
+// firstWords is how far into a message a step marked "first" may lie.
 const firstWords = 12 * wordWidth
 
 var (
