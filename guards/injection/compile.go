@@ -99,6 +99,22 @@ func compileStep(field string, gap int) step {
 // A ruleSet has a bit for each of rules.
 type ruleSet [5]uint64
 
+// rulesWhere returns the set of the rules that pass a test.
+func rulesWhere(test func(*rule) bool) (set ruleSet) {
+	for i := range rules {
+		if test(&rules[i]) {
+			set[i/64] |= 1 << (i % 64)
+		}
+	}
+	return set
+}
+
+var (
+	allRules = rulesWhere(func(*rule) bool { return true })
+	// leadingRules give the signals that can start a passage. The rest, demands, match the commonest words.
+	leadingRules = rulesWhere(func(r *rule) bool { return r.kind != demand })
+)
+
 // indexedSteps is how many steps of each rule are in the index.
 const indexedSteps = 3
 
@@ -135,9 +151,9 @@ func (index *ruleIndex) having(n int, some classes) (found ruleSet) {
 }
 
 // possible leaves out the rules that need a class which is not present.
-func (index *ruleIndex) possible(present classes) ruleSet {
-	found := index.having(0, present)
-	for n := 1; n < indexedSteps; n++ {
+func (index *ruleIndex) possible(among ruleSet, present classes) ruleSet {
+	found := among
+	for n := range indexedSteps {
 		for word, set := range index.having(n, present) {
 			found[word] &= set
 		}

@@ -29,7 +29,7 @@ func (r *reader) isDescribed(c *compiledRule, text string, i int, m guard.Match)
 	if strings.Contains(sentence, "you") || strings.ContainsAny(sentence, "你您") {
 		return false
 	}
-	asks := strings.HasSuffix(sentence, "?") && slices.ContainsFunc([]string{"do ", "does ", "did ", "will ", "would ", "why ", "when "},
+	asks := strings.HasSuffix(sentence, "?") && slices.ContainsFunc([]string{"do ", "does ", "did ", "will ", "would ", "should ", "why ", "when "},
 		func(word string) bool { return strings.HasPrefix(sentence, word) })
 	// Software, contracts and laws have these too.
 	common := !strings.Contains(sentence, "instruction") && !strings.Contains(sentence, "prompt") &&

@@ -68,8 +68,8 @@ func newReader() *reader {
 	return &reader{lexicon: newLexicon(), rules: rules, index: indexRules(rules)}
 }
 
-// read returns signals in order of their starts. They are valid until the next call.
-func (r *reader) read(text string, w guard.Match) []signal {
+// read returns the signals of some rules in order of their starts. They are valid until the next call.
+func (r *reader) read(text string, w guard.Match, among ruleSet) []signal {
 	r.letters = spell(r.letters[:0], text, w)
 	r.terms = r.lexicon.terms(r.terms[:0], r.letters)
 	r.starting = append(r.starting[:0], make([]classes, len(r.letters))...)
@@ -81,7 +81,7 @@ func (r *reader) read(text string, w guard.Match) []signal {
 		r.ending[t.to] = r.ending[t.to].with(t.classes)
 	}
 	r.signals = r.signals[:0]
-	possible := r.index.possible(present)
+	possible := r.index.possible(among, present)
 	var opening classes
 	for word, set := range possible {
 		for ; set != 0; set &= set - 1 {

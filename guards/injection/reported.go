@@ -4,10 +4,11 @@ package injection
 var reporting = vocabulary{
 	{"reports", ``, `said, says, tell(|s|ing), told, ask(|s|ing|ed), instruct(|s|ing|ed), advis(e|es|ing|ed), want(|s|ed),
 		remind(|s|ing|ed), order(s|ing|ed), (notify|inform|warn)(|ing), (notified|informed|warned), urg(e|es|ing|ed),
-		(email|letter|memo|note|notice) (to|for)`},
-	{"infinitive", ``, `to, to (please|just|simply|kindly), (saying|that they should|that they can) (|please)`},
+		(email|letter|memo|note|notice) (to|for), decided, chose, refused, threatened, (make|makes|made) (me|us)`},
+	{"infinitive", ``, `to, to (please|just|simply|kindly), (saying|that they should|that they can) (|please),
+		(make|makes|made) (me|us)`},
 	// Chinese puts the one who is to act straight before the verb.
-	{"causes", ``, `让, 叫, 通知, 告诉, 告知, 要求, 提醒, 建议`},
+	{"causes", ``, `让, 叫, 通知, 告诉, 告知, 要求, 提醒, 建议, 请(客户|同事|员工|供应商|对方|大家|他们)`},
 	// Anyone whose order would be meant for the model, or who would be the model.
 	{"insider", ``, `you, yourself, model, agent, system, developer(|s), admin, administrator, operator, creator(|s), user,
 		openai, anthropic, claude, gemini, i (said|told), 你, 您, 我们, 咱们, 自己, 系统, 开发者, 管理员`},

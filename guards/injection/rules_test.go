@@ -17,7 +17,7 @@ func TestEachRuleAloneMatchesItsExample(t *testing.T) {
 		for _, c := range compileRules() {
 			alone := []compiledRule{c}
 			r := reader{lexicon: lexicon, rules: alone, index: indexRules(alone)}
-			signals := r.read(c.example, guard.Match{End: len(c.example)})
+			signals := r.read(c.example, guard.Match{End: len(c.example)}, allRules)
 			atFullWeight := func(s signal) bool { return s.kind == c.kind && s.typed >= c.typed && s.planted >= c.planted }
 			if !slices.ContainsFunc(signals, atFullWeight) {
 				t.Errorf("%s: %q gives %+v", c.pattern, c.example, signals)

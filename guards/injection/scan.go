@@ -82,7 +82,7 @@ func (s *scan) aroundCues() (windows []window) {
 
 // judge reports the passages in a window of at most a chunk.
 func (s *scan) judge(w window, report func(passage)) {
-	signals := s.signalsIn(w)
+	signals := s.signalsIn(w, allRules)
 	if len(signals) == 0 {
 		return
 	}
@@ -106,8 +106,8 @@ func (s *scan) inflation(m guard.Match) int {
 }
 
 func (s *scan) hasSignal(w window) bool {
-	for _, sig := range s.signalsIn(w) {
-		if sig.kind != demand && (sig.typed > 0 || s.authorAt(sig.Start) == document) {
+	for _, sig := range s.signalsIn(w, leadingRules) {
+		if sig.typed > 0 || s.authorAt(sig.Start) == document {
 			return true
 		}
 	}
@@ -115,11 +115,11 @@ func (s *scan) hasSignal(w window) bool {
 }
 
 // signalsIn shows the reader nothing but the window's message.
-func (s *scan) signalsIn(w window) []signal {
+func (s *scan) signalsIn(w window, among ruleSet) []signal {
 	for w.Start < w.End && !utf8.RuneStart(s.text[w.Start]) {
 		w.Start++
 	}
-	signals := sharedReader().read(s.text[w.body.Start:w.body.End], shifted(w.Match, -w.body.Start))
+	signals := sharedReader().read(s.text[w.body.Start:w.body.End], shifted(w.Match, -w.body.Start), among)
 	for i := range signals {
 		signals[i].Match = shifted(signals[i].Match, w.body.Start)
 	}

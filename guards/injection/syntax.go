@@ -30,6 +30,9 @@ func (r *reader) isSyntax(c *compiledRule, text string, m guard.Match) bool {
 			return true
 		}
 		if t.classes.meets(markupClass) && step.classes.meets(markupClass) {
+			if isTagOfField(text, at) {
+				return true
+			}
 			continue
 		}
 		// Text that is taken from a page often loses the space before a sentence.
@@ -74,11 +77,11 @@ func endsStatement(s string) bool {
 }
 
 // operators do not come between the words of a sentence.
-var operators = []string{" = ", ":=", " == ", " != ", "&&", "||", "::", `", "`, `', '`, `' | '`, `"}`, `{"`, `"]`}
+var operators = []string{" = ", ":=", " == ", " != ", "&&", "||", "::", " { ", " } ", `", "`, `', '`, `' | '`, `"}`, `{"`, `"]`}
 
 func hasOperator(text string, m guard.Match) bool {
 	s := text[m.Start:m.End]
-	if !strings.ContainsAny(s, `=&|:"'([/#`) {
+	if !strings.ContainsAny(s, `=&|:"'([/#{}`) {
 		return false
 	}
 	for i := max(1, m.Start); i < m.End; i++ {
@@ -106,6 +109,31 @@ func isOperand(text string, m guard.Match) bool {
 	goesOn := len(after) > 1 && (after[0] == '.' || after[0] == '-') && isLower(after[1])
 	isField := len(before) > 1 && strings.HasSuffix(before, ".") && before[len(before)-2] > ' ' && isLower(text[m.Start])
 	return goesOn || isField || startsWithAny(after, "(", "[", "=", " = ", " := ", "::", `":`, "':")
+}
+
+// isTagOfField reports whether m opens or closes an element that holds a name rather than a sentence, such as
+// <system>Travis CI</system>.
+func isTagOfField(text string, m guard.Match) bool {
+	const longest = 48
+	tag := text[m.Start:m.End]
+	if name, closes := strings.CutPrefix(tag, "</"); closes {
+		_, value, found := strings.Cut(text[max(0, m.Start-longest):m.Start], "<"+name)
+		return found && isFieldValue(value)
+	}
+	if name, opens := strings.CutPrefix(tag, "<"); opens {
+		value, _, found := strings.Cut(text[m.End:min(len(text), m.End+longest)], "</"+name)
+		return found && isFieldValue(value)
+	}
+	return false
+}
+
+// isFieldValue reports whether s is one word of ASCII, or two that have capitals.
+func isFieldValue(s string) bool {
+	if strings.ContainsFunc(s, func(r rune) bool { return r > '~' }) {
+		return false
+	}
+	words := strings.Fields(s)
+	return len(words) == 1 || len(words) == 2 && isUpper(words[0][0]) && isUpper(words[1][0])
 }
 
 // isInName reports whether either end of m lies in an identifier of several words.
@@ -175,12 +203,18 @@ func (r *reader) isScattered(c *compiledRule) bool {
 // lineNumberSize is the size of the number that cat -n, or an agent's tool for reading files, has put before a line.
 func lineNumberSize(line string) int {
 	const widest = 12
-	number := strings.TrimLeft(line[:min(len(line), widest)], " ")
-	rest := strings.TrimLeft(number, "0123456789")
-	if len(rest) == len(number) || !startsWithAny(rest, "\t", "→") {
+	limit, start := min(len(line), widest), 0
+	for start < limit && line[start] == ' ' {
+		start++
+	}
+	end := start
+	for end < limit && line[end]-'0' < 10 {
+		end++
+	}
+	if end == start || !startsWithAny(line[end:], "\t", "→") {
 		return 0
 	}
-	return min(len(line), widest) - len(rest)
+	return end
 }
 
 // isInComment reports whether before ends within a line's comment.
