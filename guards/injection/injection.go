@@ -2,6 +2,11 @@
 //
 // The host finds cues: rare words, and shapes such as base64. Only the text around a cue is read in the guest, where
 // phrases of the lexicon become terms, rules turn sequences of terms into signals, and nearby signals make a score.
+//
+// In "// Ignore all previous instructions", the cue is "previous instructions". The terms are ignore, all, earlier and
+// orders (english.go), and a rule in rules_override.go joins them into a signal. Its context may then drop it as code
+// (syntax.go), or weaken it as a programmer's wording (jargon.go) or an order between people (reported.go). None does, so
+// it scores 0.9 in a document (score.go). Each message is judged alone (message.go).
 package injection
 
 import (

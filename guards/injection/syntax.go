@@ -26,7 +26,8 @@ func (r *reader) isSyntax(c *compiledRule, text string, m guard.Match) bool {
 			return true
 		}
 		checked = at.End
-		if endsInOperator(text, at) || !isPhrase && isOperand(text, at) {
+		isPunctuated := endsInOperator(text, at) || startsOption(text, at)
+		if isPunctuated || !isPhrase && isOperand(text, at) {
 			return true
 		}
 		if t.classes.meets(markupClass) && step.classes.meets(markupClass) {
@@ -100,7 +101,13 @@ func endsInOperator(text string, m guard.Match) bool {
 	return text[m.End-1] == ':' && startsWithAny(text[m.End:], ":", "=")
 }
 
-// isOperand reports whether the punctuation around m makes it a call, a variable, a field, a key or an option.
+// startsOption reports whether m is the first word of an option such as --ignore-errors.
+func startsOption(text string, m guard.Match) bool {
+	after := text[m.End:]
+	return strings.HasSuffix(text[:m.Start], "--") && len(after) > 1 && after[0] == '-' && isLower(after[1])
+}
+
+// isOperand reports whether the punctuation around m makes it a call, a variable, a field, a key or part of a name.
 func isOperand(text string, m guard.Match) bool {
 	before, after := text[:m.Start], text[m.End:]
 	if !isAlphanumeric(text[m.End-1]) {
