@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/guardrail/guardrail/internal/engine/match/escape"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -104,8 +105,11 @@ var forms [512]struct {
 	form string
 }
 
-// formAt folds the character at s[i], which is not ASCII.
+// formAt folds the character at s[i], which is not ASCII, or the terminal code there.
 func formAt(s string, i int) (form string, size int) {
+	if s[i] == escape.Byte {
+		return escapeAt(s, i)
+	}
 	r, size := utf8.DecodeRuneInString(s[i:])
 	if 0x4E00 <= r && r <= 0x9FFF {
 		return s[i : i+size], size
@@ -134,9 +138,9 @@ func skipPlain(s string, i int) int {
 		switch c := s[i]; {
 		case isIdeograph(c):
 			i += 3
-		case c >= utf8.RuneSelf:
+		case folds(c):
 			return i
-		case i+8 <= len(s) && isASCII8(s[i:]):
+		case i+8 <= len(s) && isPlain8(s[i:]):
 			i += 8
 		default:
 			i++
@@ -156,10 +160,10 @@ func forward(s string, i, n int) int {
 		switch c := s[i]; {
 		case isIdeograph(c):
 			i, n = i+3, n-3
-		case c >= utf8.RuneSelf:
+		case folds(c):
 			form, size := formAt(s, i)
 			i, n = i+size, n-len(form)
-		case i+8 <= len(s) && isASCII8(s[i:]):
+		case i+8 <= len(s) && isPlain8(s[i:]):
 			i, n = i+8, n-8
 		default:
 			i, n = i+1, n-1
@@ -170,15 +174,17 @@ func forward(s string, i, n int) int {
 
 // backward is forward in the other direction.
 func backward(s string, i, n int) int {
-	for n > 0 && i > 0 {
+	for i > 0 && (n > 0 || splitsCode(s, i)) {
 		switch {
+		case s[i-1] == escape.Byte: // the rest of its code was counted as text
+			i, n = i-1, n-1+escape.Len(s[i-1:])
 		case i >= 3 && isIdeograph(s[i-3]):
 			i, n = i-3, n-3
 		case s[i-1] >= utf8.RuneSelf:
 			_, size := utf8.DecodeLastRuneInString(s[:i])
 			form, _ := formAt(s, i-size)
 			i, n = i-size, n-len(form)
-		case i >= 8 && isASCII8(s[i-8:]):
+		case i >= 8 && isPlain8(s[i-8:]):
 			i, n = i-8, n-8
 		default:
 			i, n = i-1, n-1

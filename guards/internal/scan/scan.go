@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -147,7 +146,7 @@ func (t *Text) Verdict() guard.Verdict {
 // Next returns the first byte of the next visible character's form, and where that character ends. At the end it gives 0.
 func (t *Text) Next(raw int) (c byte, end int) {
 	for s := t.raw; raw < len(s); {
-		if s[raw] < utf8.RuneSelf {
+		if !folds(s[raw]) {
 			return s[raw], raw + 1
 		}
 		form, size := formAt(s, raw)

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/guardrail/guardrail/internal/engine/match/escape"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 )
 
 // Fold returns s as patterns see it: in NFKC, apart from forms that would mislead (², ½, ™), and without invisible
-// characters or invalid bytes. Case is kept. It does not allocate when nothing changes.
+// characters, terminal codes or invalid bytes. Case is kept. It does not allocate when nothing changes.
 func Fold(s string) string {
 	f := folding{src: s}
 	f.advance(len(s))
@@ -66,6 +68,38 @@ func (f *folding) text() string {
 
 // advance folds up to stop, or a little beyond it to complete a character.
 func (f *folding) advance(stop int) {
+	for f.read < stop {
+		n := strings.IndexByte(f.src[f.read:stop], escape.Byte)
+		if n < 0 {
+			f.foldCharacters(stop)
+			break
+		}
+		f.foldCharacters(f.read + n)
+		f.dropCodes()
+	}
+	if f.read == len(f.src) && f.changed() {
+		f.out, f.copied = append(f.out, f.src[f.copied:]...), len(f.src)
+	}
+}
+
+// dropCodes reads an escape byte, and removes the terminal codes that start there.
+func (f *folding) dropCodes() {
+	start, end := f.read, f.read
+	for {
+		n := escape.Len(f.src[end:])
+		if n == 0 || end+n-start > maxEdit {
+			break
+		}
+		end += n
+	}
+	if end > start {
+		f.replace(start, end, "")
+	}
+	f.read = max(end, start+1)
+}
+
+// foldCharacters is advance for text without an escape byte.
+func (f *folding) foldCharacters(stop int) {
 	s, i := f.src, f.read
 	for i < stop {
 		switch c := s[i]; {
@@ -83,9 +117,6 @@ func (f *folding) advance(stop int) {
 		}
 	}
 	f.read = i
-	if i == len(s) && f.changed() {
-		f.out, f.copied = append(f.out, s[f.copied:]...), len(s)
-	}
 }
 
 func skipASCII(s string, i int) int {

@@ -21,6 +21,8 @@ var foldCases = [][2]string{
 	{"a\xff\xe5\x80b\xe5", "ab"},
 	{"10² ½ ① H₂O 5㎡ Acme™ ´ \uFDFA", "10² ½ ① H₂O 5㎡ Acme™ ´ \uFDFA"},
 	{"\u200B\u0301", "\u0301"},
+	{"\x1b[01;31m\x1b[Kａ\x1b[m\x1b(Bb\x1b[0m", "ab"},
+	{"\x1b \x1b[ignore \x1b]0;title\a \x1b[3", "\x1b \x1b[ignore \x1b]0;title\a \x1b[3"},
 }
 
 func TestFoldGivesOneSpelling(t *testing.T) {
@@ -55,6 +57,19 @@ func TestLongInvisibleRunsAreRemoved(t *testing.T) {
 	if got := Fold(run + "\u0301"); got != "\u0301" {
 		t.Errorf("got %+.20q", got)
 	}
+}
+
+func TestAMatchCoversTheColourCodesWithinItAndNoOthers(t *testing.T) {
+	for _, code := range []string{"\x1b[1;31m", strings.Repeat("\x1b[0m", 50_000)} {
+		checkMarked(t, "cat", abi.Regex, code+"«c"+code+"at»"+code)
+		checkMarked(t, "cat", abi.Words, "a "+code+"«c"+code+"at»"+code+" b")
+	}
+}
+
+func TestAPatternThatNamesTheEscapeByteStillSeesIt(t *testing.T) {
+	checkMarked(t, `\x1b\[\d+m`, abi.Regex, "a«\x1b[31m»b")
+	checkMarked(t, `[\x00-\x1f]`, abi.Regex, "a«\x1b»[31mb")
+	checkMarked(t, `^[^\x1b]+$`, abi.Regex, "a\x1b[31mb")
 }
 
 var foldPieces = []string{

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/guardrail/guardrail/internal/engine/match/escape"
 )
 
 const (
@@ -91,7 +93,7 @@ func (f *exprFolder) literal(re *syntax.Regexp) []rune {
 		if !utf8.ValidRune(r) {
 			return re.Rune
 		}
-		if traitsOf(r)&dropped != 0 {
+		if traitsOf(r)&dropped != 0 || r == escape.Byte {
 			// Left in, it keeps this literal from matching folded text. Taken out, the rest might match anywhere.
 			f.alsoOriginal = true
 			return re.Rune
@@ -110,12 +112,12 @@ func (f *exprFolder) class(set runeSet) *syntax.Regexp {
 		excluded := set.inverse()
 		// \p{C} and [^\x00-\x7F] are there to find odd characters.
 		f.alsoOriginal = f.alsoOriginal || set.has('\u200B') && !set.overlaps('!', '~')
-		f.onlyOriginal = f.onlyOriginal || excluded.namesInvisible()
+		f.onlyOriginal = f.onlyOriginal || excluded.namesInvisible() || excluded.namesEscape()
 		excluded, _, _ = excluded.withForms()
 		return &syntax.Regexp{Op: syntax.OpCharClass, Rune: excluded.inverse()}
 	}
 	set, long, lost := set.withForms()
-	f.alsoOriginal = f.alsoOriginal || lost
+	f.alsoOriginal = f.alsoOriginal || lost || set.has(escape.Byte) && !set.has('a')
 	class := &syntax.Regexp{Op: syntax.OpCharClass, Rune: set}
 	if len(long) == 0 {
 		return class
@@ -199,6 +201,9 @@ func (s runeSet) namesInvisible() bool {
 	}
 	return invisible > 0 && (s.count() <= wideClass || 2*invisible > s.count() || s.has('\u200B') && !s.has('a'))
 }
+
+// namesEscape tells [^\x00-\x1F], which forbids terminal codes, from [^\x00-\x20], which ends a word.
+func (s runeSet) namesEscape() bool { return s.has(escape.Byte) && !s.has(' ') }
 
 // withForms adds what the members fold to; forms of several characters come back apart, longest first. A member that is
 // not carried over is lost: folded text never holds it.

@@ -96,11 +96,20 @@ func TestTextIsHeldToTheEndWhereAVerdictCanDependOnAllOfIt(t *testing.T) {
 }
 
 func TestPaddingCannotPushHalfAMatchOutOfTheHoldBack(t *testing.T) {
-	for _, pad := range []string{" ", "\n", "\u200b", "\u3000", "\ufe0f", "\u3164"} {
+	for _, pad := range []string{" ", "\n", "\u200b", "\u3000", "\ufe0f", "\u3164", "\x1b[1;31m"} {
 		events := slices.Concat([]string{text(filler + "golden ")}, slices.Repeat([]string{text(strings.Repeat(pad, 50))}, 40), []string{text("acorn")})
 		res := servertest.Start(t, words("output", "redact", "golden acorn"), ended(events...)).Do(chat, say("hi", true))
 		join(res.Lacks(t, "gold")).want(t, "0.content", filler+"[KEYWORD]")
 	}
+}
+
+func TestAColourCodeSplitOverChunksHidesNothing(t *testing.T) {
+	events := []string{text(filler + "ac")}
+	for _, c := range "\x1b[38;2;255;128;100;48;2;100;100;100morn " + filler {
+		events = append(events, text(string(c)))
+	}
+	res := servertest.Start(t, words("output", "redact", "acorn"), ended(events...)).Do(chat, say("hi", true))
+	join(res).want(t, "0.content", filler+"[KEYWORD] "+filler)
 }
 
 func TestAStreamThatBreaksOffIsStillChecked(t *testing.T) {

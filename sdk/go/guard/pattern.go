@@ -81,7 +81,7 @@ func (p Pattern) all(text *string) iter.Seq[Match] {
 // Fold returns s as Regex sees it, so that "１３８" is "138".
 func Fold(s string) string {
 	for i := range len(s) {
-		if s[i] >= 0x80 {
+		if s[i] >= 0x80 || s[i] == '\x1b' {
 			return hostFold(s)
 		}
 	}
