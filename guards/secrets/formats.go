@@ -1,12 +1,6 @@
 package secrets
 
-import (
-	"encoding/base64"
-	"strings"
-
-	"github.com/guardrail/guardrail/guards/internal/scan"
-	"github.com/guardrail/guardrail/sdk/go/guard"
-)
+import "github.com/guardrail/guardrail/guards/internal/scan"
 
 var (
 	alnum   = scan.Alnum("")
@@ -31,185 +25,101 @@ type format struct {
 	exact bool
 	// lead is how many characters of the key, at least, come before the mark. Most marks are prefixes.
 	lead int
+	// example is a key of the family. {a9} stands for nine letters and digits; {A9} has no small letters, {h9} is
+	// hexadecimal and {d9} decimal.
+	example string
 }
 
 // The lengths are floors, because providers lengthen their keys without notice.
 var table = []format{
 	// Models
-	{kind: "Anthropic key", marks: "sk-ant-", body: word, least: 24},
-	{kind: "API key", marks: "sk-", body: word, least: 20}, // OpenAI, DeepSeek, DashScope, Moonshot, OpenRouter and more
-	{kind: "Hugging Face token", marks: "hf_ api_org_", body: alnum, least: 30},
-	{kind: "API key", marks: "gsk_ xai- pplx- r8_ csk- sk_ pcsk_ lsv2_pt_ lsv2_sk_ tvly- nvapi- tgp_v1_ jina_ wandb_v1_", body: word, least: 28},
-	{kind: "API key", marks: "fw_ fc-", body: alnum, least: 22},
-	{kind: "AWS key", marks: "ABSK bedrock-api-key-", body: encoded, least: 60},
+	{kind: "Anthropic key", marks: "sk-ant-", body: word, least: 24, example: "sk-ant-api03-{a93}AA"},
+	{kind: "API key", marks: "sk-", body: word, least: 20, example: "sk-proj-{a74}"}, // OpenAI, DeepSeek, DashScope, Moonshot, OpenRouter and more
+	{kind: "Hugging Face token", marks: "hf_ api_org_", body: alnum, least: 30, example: "hf_{a34}"},
+	{kind: "API key", marks: "gsk_ xai- pplx- r8_ csk- sk_ pcsk_ lsv2_pt_ lsv2_sk_ tvly- nvapi- tgp_v1_ jina_ wandb_v1_", body: word, least: 28, example: "gsk_{a52}"},
+	{kind: "API key", marks: "fw_ fc-", body: alnum, least: 22, example: "fw_{a22}"},
+	{kind: "AWS key", marks: "ABSK bedrock-api-key-", body: encoded, least: 60, example: "ABSK{a110}=="},
 	// Clouds
-	{kind: "AWS key", marks: "AKIA ASIA ABIA ACCA", body: upper, least: 16, exact: true},
-	{kind: "Google key", marks: "AIza", body: word, least: 35},
-	{kind: "Google key", marks: "GOCSPX-", body: word, least: 24},
-	{kind: "Google token", marks: "ya29. AQ.Ab", body: dotted, least: 30},
-	{kind: "Google token", marks: "1//0", body: word, least: 40},
-	{kind: "Azure key", marks: "JQQJ99", body: alnum, least: 20, lead: 52},
-	{kind: "Azure key", marks: "7Q~ 8Q~", body: scan.Alnum("_-.~"), least: 30, lead: 3},
-	{kind: "Alibaba Cloud key", marks: "LTAI", body: alnum, least: 12},
-	{kind: "Tencent Cloud key", marks: "AKID", body: alnum, least: 32},
-	{kind: "Volcengine key", marks: "AKLT AKTP", body: word, least: 20},
-	{kind: "Baidu Cloud key", marks: "bce-v3/ALTAK- ALTAK", body: path, least: 20},
-	{kind: "JD Cloud key", marks: "JDC_", body: upper, least: 28},
-	{kind: "DigitalOcean token", marks: "dop_v1_ doo_v1_ dor_v1_", body: alnum, least: 40},
-	{kind: "Cloudflare token", marks: "cfut_ cfat_ cfk_", body: alnum, least: 40},
-	{kind: "Vault token", marks: "hvs. hvb. hvr.", body: word, least: 24},
-	{kind: "Terraform token", marks: ".atlasv1.", body: padded, least: 50, lead: 14},
-	{kind: "Databricks token", marks: "dapi", body: hex, least: 32},
-	{kind: "access token", marks: "sbp_ sb_secret_ vcp_ nfp_ HRKU- tskey- pscale_tkn_ pscale_pw_ pscale_oauth_ rnd_", body: word, least: 26},
-	{kind: "access token", marks: "dp.pt. dp.st. dp.sa. dp.ct.", body: dotted, least: 40},
-	{kind: "access token", marks: "fm2_ ops_eyJ glc_ sntrys_", body: opaque, least: 40},
+	{kind: "AWS key", marks: "AKIA ASIA ABIA ACCA", body: upper, least: 16, exact: true, example: "AKIA{A16}"},
+	{kind: "Google key", marks: "AIza", body: word, least: 35, example: "AIza{a35}"},
+	{kind: "Google key", marks: "GOCSPX-", body: word, least: 24, example: "GOCSPX-{a28}"},
+	{kind: "Google token", marks: "ya29. AQ.Ab", body: dotted, least: 30, example: "ya29.{a100}"},
+	{kind: "Google token", marks: "1//0", body: word, least: 40, example: "1//0{a40}"},
+	{kind: "Azure key", marks: "JQQJ99", body: alnum, least: 20, lead: 52, example: "{a52}JQQJ99AL{a24}"},
+	{kind: "Azure key", marks: "7Q~ 8Q~", body: scan.Alnum("_-.~"), least: 30, lead: 3, example: "{a3}8Q~{a34}"},
+	{kind: "Alibaba Cloud key", marks: "LTAI", body: alnum, least: 12, example: "LTAI5t{a18}"},
+	{kind: "Tencent Cloud key", marks: "AKID", body: alnum, least: 32, example: "AKID{a32}"},
+	{kind: "Volcengine key", marks: "AKLT AKTP", body: word, least: 20, example: "AKLT{a20}"},
+	{kind: "Baidu Cloud key", marks: "bce-v3/ALTAK- ALTAK", body: path, least: 20, example: "bce-v3/ALTAK-{a21}/{h40}"},
+	{kind: "JD Cloud key", marks: "JDC_", body: upper, least: 28, example: "JDC_{A28}"},
+	{kind: "DigitalOcean token", marks: "dop_v1_ doo_v1_ dor_v1_", body: alnum, least: 40, example: "dop_v1_{h64}"},
+	{kind: "Cloudflare token", marks: "cfut_ cfat_ cfk_", body: alnum, least: 40, example: "cfut_{a40}"},
+	{kind: "Vault token", marks: "hvs. hvb. hvr.", body: word, least: 24, example: "hvs.{a90}"},
+	{kind: "Terraform token", marks: ".atlasv1.", body: padded, least: 50, lead: 14, example: "{a14}.atlasv1.{a67}"},
+	{kind: "Databricks token", marks: "dapi", body: hex, least: 32, example: "dapi{h32}"},
+	{kind: "access token", marks: "sbp_ sb_secret_ vcp_ nfp_ HRKU- tskey- rnd_", body: word, least: 26, example: "sbp_{h40}"},
+	{kind: "access token", marks: "dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit.", body: dotted, least: 40, example: "dp.pt.{a43}"},
+	{kind: "access token", marks: "fm2_ fm1a_ fm1r_ fo1_ ops_eyJ glc_ sntrys_", body: opaque, least: 32, example: "fo1_{a43}"},
+	{kind: "AWS key", marks: "A3T", body: upper, least: 17, exact: true, example: "A3T{A17}"},
+	{kind: "AWS key", marks: "da2-", body: alnum, least: 26, exact: true, example: "da2-{a26}"}, // AppSync
+	{kind: "AWS key", marks: "amzn.mws.", body: word, least: 36, example: "amzn.mws.{h8}-{h4}-{h4}-{h4}-{h12}"},
+	{kind: "Google key", marks: "ewogICJ0eXBlIjogInNlcnZpY2VfYWNjb3VudC eyJ0eXBlIjoic2VydmljZV9hY2NvdW50I", body: encoded, least: 40, example: "ewogICJ0eXBlIjogInNlcnZpY2VfYWNjb3VudC{a200}"}, // a service account's file in base64
+	{kind: "Cloudflare token", marks: "v1.0-", body: word, least: 64, example: "v1.0-{h24}-{h146}"},
+	{kind: "Yandex Cloud key", marks: "AQVN", body: word, least: 35, example: "AQVN{a36}"},
+	{kind: "PlanetScale token", marks: "pscale_tkn_ pscale_pw_ pscale_oauth_", body: scan.Alnum("_-.="), least: 26, example: "pscale_pw_{a43}"},
+	{kind: "OpenShift token", marks: "sha256~", body: word, least: 43, example: "sha256~{a43}"},
+	{kind: "Scalingo token", marks: "tk-us-", body: word, least: 48, example: "tk-us-{a48}"},
+	{kind: "Salesforce token", marks: "!AQ !AR", body: dotted, least: 64, lead: 15, example: "00D{a12}!AQ{a94}"},
+	{kind: "webhook", marks: "thingsboard.cloud/api/v1/", body: alnum, least: 20, example: "thingsboard.cloud/api/v1/«{a20}»"},
 	// Code and packages
-	{kind: "GitHub token", marks: "ghp_ gho_ ghu_ ghr_", body: alnum, least: 30},
-	{kind: "GitHub token", marks: "ghs_", body: dotted, least: 30},
-	{kind: "GitHub token", marks: "github_pat_", body: word, least: 30},
-	{kind: "GitLab token", marks: "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat- glft- glimt- glagent-", body: dotted, least: 20},
-	{kind: "Atlassian token", marks: "ATATT ATCTT ATBB", body: padded, least: 28},
-	{kind: "npm token", marks: "npm_", body: alnum, least: 36},
-	{kind: "PyPI token", marks: "pypi-Ag", body: word, least: 40},
-	{kind: "registry token", marks: "rubygems_ dckr_pat_ dckr_oat_", body: word, least: 26},
-	{kind: "registry token", marks: "oy2", body: alnum, least: 43, exact: true},
-	{kind: "registry token", marks: "AKCp cmVmdGtu", body: alnum, least: 50},
-	{kind: "access token", marks: "CCIPAT_ bkua_ sqp_ squ_ sqa_ sntryu_ glsa_ PMAK- lin_api_ figd_ phx_ pul-", body: word, least: 36},
-	{kind: "access token", marks: "NRAK-", body: upper, least: 27},
+	{kind: "GitHub token", marks: "ghp_ gho_ ghu_ ghr_", body: alnum, least: 30, example: "ghp_{a36}"},
+	{kind: "GitHub token", marks: "ghs_", body: dotted, least: 30, example: "ghs_{a36}"},
+	{kind: "GitHub token", marks: "github_pat_", body: word, least: 30, example: "github_pat_{a22}_{a59}"},
+	{kind: "GitLab token", marks: "glpat- gldt- glrt- glptt- glcbt- gloas- glsoat- glft- glimt- glagent- glffct- glwt- GR1348941", body: dotted, least: 20, example: "glpat-{a20}"},
+	{kind: "Atlassian token", marks: "ATATT ATCTT ATBB", body: padded, least: 28, example: "ATATT{a180}"},
+	{kind: "npm token", marks: "npm_", body: alnum, least: 36, example: "npm_{a36}"},
+	{kind: "PyPI token", marks: "pypi-Ag", body: word, least: 40, example: "pypi-AgEI{a70}"},
+	{kind: "registry token", marks: "rubygems_ dckr_pat_ dckr_oat_", body: word, least: 26, example: "rubygems_{h48}"},
+	{kind: "registry token", marks: "oy2", body: alnum, least: 43, exact: true, example: "oy2{a43}"},
+	{kind: "registry token", marks: "AKCp cmVmd", body: alnum, least: 50, example: "AKCp{a69}"},
+	{kind: "access token", marks: "CCIPAT_ bkua_ sqp_ squ_ sqa_ sntryu_ glsa_ PMAK- lin_api_ figd_ phx_ pul-", body: word, least: 36, example: "CCIPAT_{a22}_{h40}"},
+	{kind: "access token", marks: "NRAK-", body: upper, least: 27, example: "NRAK-{A27}"},
+	{kind: "registry token", marks: "CLOJARS_", body: alnum, least: 60, example: "CLOJARS_{h60}"},
+	{kind: "Sourcegraph token", marks: "sgp_", body: word, least: 40, example: "sgp_{h16}_{h40}"},
+	{kind: "Octopus Deploy key", marks: "API-", body: upper, least: 26, example: "API-{A26}"},
+	{kind: "TeamCity token", marks: "eyJ0eXAiOiAiVENWMiJ9.", body: dotted, least: 40, example: "eyJ0eXAiOiAiVENWMiJ9.{a36}.{a48}"},
+	{kind: "API key", marks: "pnu_ pnb_ ico- odt_ rdme_", body: alnum, least: 32, example: "pnu_{a36}"},                 // Prefect, Infracost, Dependency-Track, ReadMe
+	{kind: "access token", marks: "sm_aat_ sm_pat_ sm_sat_", body: alnum, least: 16, example: "sm_pat_{a16}"},           // SettleMint
+	{kind: "client secret", marks: "p8e- s-s4t2ud- s-s4t2af- dnkey- tfp_", body: word, least: 32, example: "p8e-{a32}"}, // Adobe, 42, Defined Networking, Typeform
+	{kind: "Frame.io token", marks: "fio-u-", body: padded, least: 64, example: "fio-u-{a64}"},
+	{kind: "JWT", marks: "ZXlKaGJHY2lP ZXlKMGVYQWlP ZXlKcmFXUWlP", body: encoded, least: 40, example: "ZXlKaGJHY2lP{a120}"}, // encoded again
+	// Monitoring and data
+	{kind: "New Relic key", marks: "NRAA- NRII- NRIQ- NRRA- px-api- px-dep-", body: word, least: 27, example: "NRII-{a32}"},
+	{kind: "Dynatrace token", marks: "dt0c01. dt0s01. dt0s02. dt0s16.", body: dotted, least: 64, example: "dt0c01.{A24}.{A64}"},
+	{kind: "Grafana key", marks: "eyJrIjoi", body: encoded, least: 60, example: "eyJrIjoi{a90}"},
+	{kind: "StackHawk key", marks: "hawk.", body: dotted, least: 41, example: "hawk.{a20}.{a20}"},
+	{kind: "Mapbox token", marks: "sk.eyJ tk.eyJ", body: dotted, least: 40, example: "sk.eyJ{a60}.{a22}"},
+	{kind: "API key", marks: "aio_ waka_ napi_ xau_", body: word, least: 28, example: "aio_{a28}"}, // Adafruit, WakaTime, Neon, Xata
+	{kind: "HubSpot token", marks: "pat-na1- pat-na2- pat-eu1-", body: word, least: 36, example: "pat-na1-{h8}-{h4}-{h4}-{h4}-{h12}"},
 	// Payments
-	{kind: "Stripe key", marks: "sk_live_ sk_test_ rk_live_ rk_test_ sk_org_", body: alnum, least: 16},
-	{kind: "webhook secret", marks: "whsec_", body: encoded, least: 24},
-	{kind: "Square token", marks: "sq0atp- sq0csp-", body: word, least: 22},
-	{kind: "Shopify token", marks: "shpat_ shpss_ shpca_ shppa_", body: alnum, least: 32},
+	{kind: "Stripe key", marks: "sk_live_ sk_test_ rk_live_ rk_test_ sk_prod_ rk_prod_ sk_org_", body: alnum, least: 16, example: "sk_live_{a24}"},
+	{kind: "webhook secret", marks: "whsec_", body: encoded, least: 24, example: "whsec_{a32}"},
+	{kind: "Square token", marks: "sq0atp- sq0csp-", body: word, least: 22, example: "sq0atp-{a22}"},
+	{kind: "Shopify token", marks: "shpat_ shpss_ shpca_ shppa_", body: alnum, least: 32, example: "shpat_{h32}"},
+	{kind: "Braintree token", marks: "access_token$production$", body: scan.Alnum("$"), least: 49, example: "access_token$production${a16}${h32}"},
+	{kind: "Flutterwave key", marks: "FLWSECK_TEST- FLWSECK-", body: word, least: 12, example: "FLWSECK-{h32}-X"},
+	{kind: "EasyPost key", marks: "EZAK EZTK", body: alnum, least: 54, example: "EZAK{a54}"},
+	{kind: "API key", marks: "duffel_test_ duffel_live_ shippo_test_ shippo_live_", body: padded, least: 40, example: "shippo_live_{h40}"},
 	// Chat and mail
-	{kind: "Slack token", marks: "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xoxe.xoxb- xoxe.xoxp- xapp-", body: word, least: 20},
+	{kind: "Slack token", marks: "xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxe- xoxe.xoxb- xoxe.xoxp- xapp-", body: word, least: 20, example: "xoxb-{d12}-{d13}-{a24}"},
 	{kind: "webhook", marks: "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/ " +
-		"discord.com/api/webhooks/ discordapp.com/api/webhooks/ open-apis/bot/v2/hook/ webhook/send?key=", body: path, least: 32},
-	{kind: "Telegram token", marks: ":AA", body: word, least: 32, lead: 8},
-	{kind: "Mailgun key", marks: "key-", body: hex, least: 32, exact: true},
-	{kind: "Twilio key", marks: "SK", body: hex, least: 32, exact: true},
-	{kind: "Resend key", marks: "re_", body: word, least: 32},
-	{kind: "SendGrid key", marks: "SG.", body: dotted, least: 60},
-	{kind: "API key", marks: "xkeysib- ntn_ secret_", body: word, least: 43},
-	{kind: "private key", marks: "AGE-SECRET-KEY-1", body: upper, least: 50},
-}
-
-// unmarked matches in the keys that have no fixed text: Discord's and Zhipu's.
-const unmarked = `\.[\w-]{6}\.[\w-]{27}|[0-9a-f]{8}\.[A-Za-z0-9]{16}`
-
-type mark struct {
-	text string
-	*format
-}
-
-// formats holds the marks by their first byte.
-type formats [128][]mark
-
-func newFormats() *formats {
-	all := new(formats)
-	for i := range table {
-		for text := range strings.SplitSeq(table[i].marks, " ") {
-			all[text[0]] = append(all[text[0]], mark{text, &table[i]})
-		}
-	}
-	return all
-}
-
-func (all *formats) pattern() string {
-	var b strings.Builder
-	b.WriteString(`(?:eyJ`)
-	for _, marks := range all {
-		for _, m := range marks {
-			b.WriteString(`|\Q` + m.text + `\E`)
-		}
-	}
-	return b.String() + `)[\w.+/~-]{12}|` + unmarked
-}
-
-// within tries each place in a match, since a mark that leads nowhere may cover one that does.
-func (all *formats) within(x *search, m guard.Match) {
-	i, end := x.around(m)
-	for ; i < end; i++ {
-		if c := x.s[i]; c < 0x80 && (all.keyAt(x, i) || c == 'e' && x.jwtAt(i) || c == '.' && x.unmarkedAt(i)) {
-			i = max(i, x.Folded(x.done)-1)
-		}
-	}
-}
-
-func (all *formats) keyAt(x *search, i int) bool {
-	s, found := x.s, mark{}
-	startsWord := scan.StartsWord(s, i)
-	for _, m := range all[s[i]] {
-		if (startsWord || m.lead > 0) && len(m.text) > len(found.text) && strings.HasPrefix(s[i:], m.text) {
-			found = m
-		}
-	}
-	if found.format == nil {
-		return false
-	}
-	start, from := i, i+len(found.text)
-	body := x.run(from, found.body)
-	if len(body) < found.least || found.exact && (len(body) > found.least || scan.IsAlnum(scan.At(s, from+len(body)))) {
-		return false
-	}
-	if found.body != upper && isWords(body) || isFiller(body) {
-		return false
-	}
-	switch {
-	case found.text == ":AA":
-		start = digits.SkipBack(s, i, 12)
-	case found.lead > 0:
-		start = found.body.SkipBack(s, i, found.lead)
-	case found.kind == "webhook":
-		start = from
-	}
-	if found.lead > 0 && i-start < found.lead {
-		return false
-	}
-	x.markRun(start, from+1, found.body, found.kind)
-	return true
-}
-
-var digits = scan.Of("0123456789")
-
-func (x *search) jwtAt(i int) bool {
-	if !strings.HasPrefix(x.s[i:], "eyJ") || !scan.StartsWord(x.s, i) {
-		return false
-	}
-	header := x.run(i, word)
-	if len(header) < sample {
-		// An encrypted token may have an empty second part.
-		if rest := x.s[i+len(header):]; len(header) < 15 || !strings.HasPrefix(rest, ".") ||
-			len(strings.Trim(x.run(i+len(header), dotted), ".")) < 16 {
-			return false
-		}
-	} else if !opensHeader(header) {
-		return false
-	}
-	x.markRun(i, i+len(header), dotted, "JWT")
-	return true
-}
-
-// opensHeader tells a token's long header from other JSON in base64, without waiting for its end.
-func opensHeader(text string) bool {
-	decoded, _ := base64.RawURLEncoding.DecodeString(text[:8])
-	return len(decoded) == 6 && decoded[5] == '"' && scan.Listed(" alg typ kid enc cty jku jwk x5c x5t x5u zip ", string(decoded[2:5]))
-}
-
-// unmarkedAt is given the first point in a key.
-func (x *search) unmarkedAt(i int) bool {
-	s, after := x.s, x.run(i+1, word)
-	if start := hex.SkipBack(s, i, 32); i-start == 32 && scan.StartsWord(s, start) && len(after) == 16 && !isWords(after) && !isFiller(after) {
-		x.mark(start, i+1+len(after), "API key")
-		return true
-	}
-	start := word.SkipBack(s, i, 29)
-	if n := i - start; n < 24 || n > 28 || s[start] < 'M' || s[start] > 'O' || len(after) != 6 || scan.At(s, i+7) != '.' {
-		return false
-	}
-	if last := x.run(i+8, word); len(last) < 27 || isWords(last) || isFiller(last) || isWords(s[start:i]) {
-		return false
-	}
-	x.markRun(start, i+9, word, "Discord token")
-	return true
+		"discord.com/api/webhooks/ discordapp.com/api/webhooks/ open-apis/bot/v2/hook/ webhook/send?key=", body: path, least: 32, example: "hooks.slack.com/services/«T{A8}/B{A10}/{a24}»"},
+	{kind: "webhook", marks: ".office.com/webhook/ .office.com/webhookb2/", body: scan.Alnum("_-/@%"), least: 64, example: "acme.webhook.office.com/webhookb2/«{h36}@{h36}/IncomingWebhook/{h32}»"}, // Teams
+	{kind: "Telegram token", marks: ":AA", body: word, least: 32, lead: 8, example: "{d10}:AA{a33}"},
+	{kind: "Mailgun key", marks: "key-", body: hex, least: 32, exact: true, example: "key-{h32}"},
+	{kind: "Twilio key", marks: "SK", body: hex, least: 32, exact: true, example: "SK{h32}"},
+	{kind: "Resend key", marks: "re_", body: word, least: 32, example: "re_{a32}"},
+	{kind: "SendGrid key", marks: "SG.", body: dotted, least: 60, example: "SG.{a22}.{a43}"},
+	{kind: "API key", marks: "xkeysib- ntn_ secret_", body: word, least: 43, example: "xkeysib-{h64}-{a16}"},
+	{kind: "private key", marks: "AGE-SECRET-KEY-1", body: upper, least: 50, example: "AGE-SECRET-KEY-1{A58}"},
 }

@@ -85,13 +85,13 @@ func isDescription(value string) bool {
 	return terms > 0
 }
 
-const technical = " sha sha1 sha2 sha3 sha256 sha384 sha512 md5 aes aes128 aes256 rsa rsa2048 des 3des sm2 sm3 sm4 gcm cbc hmac bcrypt scrypt " +
+const technical = " aws4 sha sha1 sha2 sha3 sha256 sha384 sha512 md5 aes aes128 aes256 rsa rsa2048 des 3des sm2 sm3 sm4 gcm cbc hmac bcrypt scrypt " +
 	"argon2 argon2i argon2id base32 base64 rot13 utf hash hashed encoded encrypted salted " +
 	"character characters char digit digits letter bit bits byte bytes "
 
 // isPlaceholder recognises what only points at a password: templates, variables, masks, paths and hashes.
 func isPlaceholder(value string) bool {
-	for _, opening := range [...]string{"${", "$(", "#{", "%(", "%s", "{{", "***", "...", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon2", "$5$", "$6$", "pbkdf2"} {
+	for _, opening := range [...]string{"${", "$(", "#{", "%(", "%s", "{{", "[^", "***", "...", "./", "../", "~/", "$2a$", "$2b$", "$2y$", "$argon2", "$5$", "$6$", "pbkdf2"} {
 		if strings.HasPrefix(value, opening) {
 			return true
 		}
@@ -108,11 +108,14 @@ func isPlaceholder(value string) bool {
 	if isStock(value) || isFiller(value) || isDescription(value) {
 		return true
 	}
+	if isReference(value) || isAboutPasswords(value) {
+		return true
+	}
 	// A phrase or a constant that speaks of the secret: "your_gmail_password", "DB_PASSWORD".
 	if dotted.Skip(value, 0) < len(value) || strings.ContainsAny(value, "0123456789") {
 		return false
 	}
 	lower := strings.ToLower(value)
-	return strings.HasPrefix(lower, "your") || strings.Contains(lower, "password") || strings.HasSuffix(lower, "here") ||
+	return strings.HasPrefix(lower, "your") || strings.HasSuffix(lower, "here") ||
 		strings.Contains(value, "_") && value == strings.ToUpper(value)
 }

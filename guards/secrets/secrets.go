@@ -3,7 +3,6 @@ package secrets
 
 import (
 	"strconv"
-	"strings"
 
 	"github.com/guardrail/guardrail/guards/internal/scan"
 	"github.com/guardrail/guardrail/sdk/go/guard"
@@ -25,23 +24,29 @@ type search struct {
 	done int
 }
 
+// A pass judges the places that the host finds for it.
+type pass struct {
+	places guard.Pattern
+	judge  func(*search, guard.Match)
+}
+
 // Setup takes no config.
 func Setup(guard.Value) (guard.Func, error) {
 	keys := newFormats()
-	shapes, contexts := guard.Regex(keys.pattern()), guard.Regex(introductions)
+	passes := []pass{
+		{guard.Regex(keys.pattern()), keys.within},
+		{guard.Regex(shapesPattern()), (*search).shaped},
+		{guard.Regex(introductions), (*search).introduced},
+	}
 	guard.Detail("reach", strconv.Itoa(reach))
 	return func(req guard.Request) guard.Verdict {
 		text := scan.New(req)
-		x := search{Text: text}
-		for m := range shapes.Find(req) {
-			if m.End > x.done {
-				keys.within(&x, m)
-			}
-		}
-		x = search{Text: text}
-		for m := range contexts.Find(req) {
-			if m.End > x.done {
-				x.introduced(m)
+		for _, p := range passes {
+			x := search{Text: text}
+			for m := range p.places.Find(req) {
+				if m.End > x.done {
+					p.judge(&x, m)
+				}
 			}
 		}
 		return text.Verdict()
@@ -64,11 +69,11 @@ func (x *search) mark(start, end int, kind string) { x.markRange(x.Range(start, 
 // markRun reports s[start:end] and the characters of a set that follow it, without any closing punctuation.
 func (x *search) markRun(start, end int, set *scan.Set, kind string) {
 	m := x.Range(start, end)
-	least := m.End
-	m.End = least + len(strings.TrimRightFunc(x.Raw()[least:x.Run(least, set)], func(r rune) bool {
-		form := scan.Form(r)
-		return form == "" || form == "." || form == ":"
-	}))
+	for c, next := x.Next(m.End); set[c]; c, next = x.Next(next) {
+		if c != '.' && c != ':' {
+			m.End = next
+		}
+	}
 	x.markRange(m, kind)
 }
 

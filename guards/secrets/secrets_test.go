@@ -93,7 +93,7 @@ var ordinary = []string{
 
 func allExamples() []string {
 	random := rand.New(rand.NewPCG(3, 4))
-	all := fill(random, slices.Concat(introduced, ordinary)...)
+	all := fill(random, slices.Concat(introduced, inSettings, inCommands, onTheWeb, privateKeys, ordinary, ordinaryCode)...)
 	for _, key := range fill(random, keys...) {
 		all = append(all, "key «"+key+"».", "令牌«"+key+"»请保密")
 	}
@@ -129,6 +129,42 @@ func TestEveryMarkInTheTableIsFound(t *testing.T) {
 				t.Errorf("%s: reason %q, want %s", mark, got.Reason, f.kind)
 			}
 		}
+	}
+}
+
+func TestTheExampleOfEachRowIsMarked(t *testing.T) {
+	var examples []string
+	for _, f := range table {
+		examples = append(examples, f.example)
+	}
+	for _, s := range shapes {
+		examples = append(examples, s.example)
+	}
+	for _, flag := range shortFlags {
+		examples = append(examples, flag.example)
+	}
+	g, random := guardtest.Configure(t, Setup, ""), rand.New(rand.NewPCG(1, 2))
+	for _, example := range fill(random, examples...) {
+		if !strings.Contains(example, "«") {
+			example = "«" + example + "»"
+		}
+		scantest.Check(t, g, "SECRET", "I ran "+example+" today.")
+	}
+}
+
+func TestColourCodesChangeNothing(t *testing.T) {
+	g, random := guardtest.Configure(t, Setup, ""), rand.New(rand.NewPCG(1, 2))
+	codes := []string{"\x1b[0m", "\x1b[01;31m\x1b[K", "\x1b[38;2;255;128;0m", "\x1b(B"}
+	for _, example := range allExamples() {
+		var coloured strings.Builder
+		for _, r := range example {
+			atEdge := r == '»' || strings.HasSuffix(coloured.String(), "«")
+			if !atEdge && random.IntN(3) == 0 {
+				coloured.WriteString(codes[random.IntN(len(codes))])
+			}
+			coloured.WriteRune(r)
+		}
+		scantest.Check(t, g, "SECRET", coloured.String())
 	}
 }
 
