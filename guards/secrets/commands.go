@@ -29,14 +29,20 @@ var shortFlags = []shortFlag{
 func (x *search) shortFlag(space int) {
 	letter, i := x.s[space+2], space+len(" -p")
 	attached := scan.At(x.s, i) != ' '
+	if !attached {
+		i++
+	}
+	_, closer := x.openQuote(i)
+	if closer == "" && len(x.run(i, userinfo)) < minPassword {
+		return
+	}
 	command := commandBefore(x.s, space)
 	for _, flag := range shortFlags {
 		if flag.letter != letter || flag.attached && !attached || !runs(command, flag.programs) {
 			continue
 		}
-		if !attached {
-			x.argument(i + 1)
-		} else if flag.attached || !isWords(x.run(i-1, bare)) { // else it is a longer flag
+		isLongerFlag := attached && !flag.attached && closer == "" && isWords(x.run(i-1, bare))
+		if !isLongerFlag {
 			x.argument(i)
 		}
 		return

@@ -23,7 +23,7 @@ var inSettings = []string{
 	`conn.setPassword("«{a14}»");`, `builder.apiKey("«{a32}»")`, `props.put("password", "«Tr0ub4dor&3»");`, `auth=("kim", "«{a14}»")`,
 	`new NetworkCredential("kim@example.org", "«plumtreegate»")`, "password: |\n  «{a14}»", "token: >-\n    «{a32}»", "APP_KEY=base64:«{a43}=»",
 	"client-key-data: «LS0tLS1CRUdJTiBSU0Eg{a80}»", "${DB_PASSWORD:-«Tr0ub4dor3x»}", "ADO_PAT=«{a52}»", "profile_token: «{a32}»",
-	"machine example.org login kim password «{h40}»", "requirepass «{a16}»", "«AKIA{A16}»,«{a20}/{a19}»",
+	"machine example.org login kim password «{h40}»", "requirepass «{a16}»", "DB_PASSWORD=«plumtreegate»  # rotate", "«AKIA{A16}»,«{a20}/{a19}»",
 }
 
 var inCommands = []string{

@@ -9,9 +9,10 @@ var (
 	padded  = scan.Alnum("_-=")
 	encoded = scan.Alnum("+/=")
 	opaque  = scan.Alnum("_-.+/=~")
-	path    = scan.Alnum("_-/")
+	path    = scan.Alnum("_-/+")
 	upper   = scan.Of("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 	hex     = scan.Of("0123456789abcdef")
+	anyHex  = scan.Of("0123456789abcdefABCDEF")
 )
 
 // A format is a family of keys that a fixed text gives away.
@@ -26,7 +27,7 @@ type format struct {
 	// lead is how many characters of the key, at least, come before the mark. Most marks are prefixes.
 	lead int
 	// example is a key of the family. {a9} stands for nine letters and digits; {A9} has no small letters, {h9} is
-	// hexadecimal and {d9} decimal.
+	// hexadecimal, {d9} is decimal, and {w9} may have "_" and "-".
 	example string
 }
 
@@ -46,7 +47,7 @@ var table = []format{
 	{kind: "Google token", marks: "ya29. AQ.Ab", body: dotted, least: 30, example: "ya29.{a100}"},
 	{kind: "Google token", marks: "1//0", body: word, least: 40, example: "1//0{a40}"},
 	{kind: "Azure key", marks: "JQQJ99", body: alnum, least: 20, lead: 52, example: "{a52}JQQJ99AL{a24}"},
-	{kind: "Azure key", marks: "7Q~ 8Q~", body: scan.Alnum("_-.~"), least: 30, lead: 3, example: "{a3}8Q~{a34}"},
+	{kind: "Azure key", marks: "Q~", body: scan.Alnum("_-.~"), least: 30, lead: 4, example: "{a3}8Q~{a34}"},
 	{kind: "Alibaba Cloud key", marks: "LTAI", body: alnum, least: 12, example: "LTAI5t{a18}"},
 	{kind: "Tencent Cloud key", marks: "AKID", body: alnum, least: 32, example: "AKID{a32}"},
 	{kind: "Volcengine key", marks: "AKLT AKTP", body: word, least: 20, example: "AKLT{a20}"},
@@ -71,7 +72,11 @@ var table = []format{
 	{kind: "Scalingo token", marks: "tk-us-", body: word, least: 48, example: "tk-us-{a48}"},
 	{kind: "Salesforce token", marks: "!AQ !AR", body: dotted, least: 64, lead: 15, example: "00D{a12}!AQ{a94}"},
 	{kind: "webhook", marks: "thingsboard.cloud/api/v1/", body: alnum, least: 20, example: "thingsboard.cloud/api/v1/«{a20}»"},
+	{kind: "ClickHouse key", marks: "4b1d", body: alnum, least: 38, exact: true, example: "4b1d{a38}"},
+	{kind: "Dropbox token", marks: "sl. sl.u.", body: word, least: 64, example: "sl.{a136}"},
+	{kind: "Authress key", marks: ".acc_ .acc-", body: opaque, least: 41, lead: 12, example: "sc_{a4}.{a4}.acc_{a12}.{a64}"},
 	// Code and packages
+	{kind: "registry token", marks: "cio", body: alnum, least: 32, exact: true, example: "cio{a32}"}, // crates.io
 	{kind: "GitHub token", marks: "ghp_ gho_ ghu_ ghr_", body: alnum, least: 30, example: "ghp_{a36}"},
 	{kind: "GitHub token", marks: "ghs_", body: dotted, least: 30, example: "ghs_{a36}"},
 	{kind: "GitHub token", marks: "github_pat_", body: word, least: 30, example: "github_pat_{a22}_{a59}"},
@@ -92,7 +97,7 @@ var table = []format{
 	{kind: "access token", marks: "sm_aat_ sm_pat_ sm_sat_", body: alnum, least: 16, example: "sm_pat_{a16}"},           // SettleMint
 	{kind: "client secret", marks: "p8e- s-s4t2ud- s-s4t2af- dnkey- tfp_", body: word, least: 32, example: "p8e-{a32}"}, // Adobe, 42, Defined Networking, Typeform
 	{kind: "Frame.io token", marks: "fio-u-", body: padded, least: 64, example: "fio-u-{a64}"},
-	{kind: "JWT", marks: "ZXlKaGJHY2lP ZXlKMGVYQWlP ZXlKcmFXUWlP", body: encoded, least: 40, example: "ZXlKaGJHY2lP{a120}"}, // encoded again
+	{kind: "JWT", marks: "ZXlK", body: opaque, least: 40, example: "ZXlKaGJHY2lP{a120}"}, // encoded again
 	// Monitoring and data
 	{kind: "New Relic key", marks: "NRAA- NRII- NRIQ- NRRA- px-api- px-dep-", body: word, least: 27, example: "NRII-{a32}"},
 	{kind: "Dynatrace token", marks: "dt0c01. dt0s01. dt0s02. dt0s16.", body: dotted, least: 64, example: "dt0c01.{A24}.{A64}"},
@@ -117,9 +122,9 @@ var table = []format{
 	{kind: "webhook", marks: ".office.com/webhook/ .office.com/webhookb2/", body: scan.Alnum("_-/@%"), least: 64, example: "acme.webhook.office.com/webhookb2/«{h36}@{h36}/IncomingWebhook/{h32}»"}, // Teams
 	{kind: "Telegram token", marks: ":AA", body: word, least: 32, lead: 8, example: "{d10}:AA{a33}"},
 	{kind: "Mailgun key", marks: "key-", body: hex, least: 32, exact: true, example: "key-{h32}"},
-	{kind: "Twilio key", marks: "SK", body: hex, least: 32, exact: true, example: "SK{h32}"},
+	{kind: "Twilio key", marks: "SK", body: anyHex, least: 32, exact: true, example: "SK{h32}"},
 	{kind: "Resend key", marks: "re_", body: word, least: 32, example: "re_{a32}"},
-	{kind: "SendGrid key", marks: "SG.", body: dotted, least: 60, example: "SG.{a22}.{a43}"},
+	{kind: "SendGrid key", marks: "SG.", body: scan.Alnum("_-.="), least: 60, example: "SG.{a22}.{a43}"},
 	{kind: "API key", marks: "xkeysib- ntn_ secret_", body: word, least: 43, example: "xkeysib-{h64}-{a16}"},
 	{kind: "private key", marks: "AGE-SECRET-KEY-1", body: upper, least: 50, example: "AGE-SECRET-KEY-1{A58}"},
 }

@@ -16,14 +16,17 @@ type mark struct {
 	*format
 }
 
-// formats holds the marks by their first byte.
-type formats [128][]mark
+// formats holds the marks by their first byte, and the shapes.
+type formats struct {
+	marks     [128][]mark
+	templates []template
+}
 
 func newFormats() *formats {
-	all := new(formats)
+	all := &formats{templates: newTemplates()}
 	for i := range table {
 		for text := range strings.SplitSeq(table[i].marks, " ") {
-			all[text[0]] = append(all[text[0]], mark{text, &table[i]})
+			all.marks[text[0]] = append(all.marks[text[0]], mark{text, &table[i]})
 		}
 	}
 	return all
@@ -32,17 +35,18 @@ func newFormats() *formats {
 func (all *formats) pattern() string {
 	var b strings.Builder
 	b.WriteString(`(?:eyJ`)
-	for _, marks := range all {
+	for _, marks := range &all.marks {
 		for _, m := range marks {
 			b.WriteString(`|\Q` + m.text + `\E`)
 		}
 	}
-	return b.String() + `)[\w.+/~=-]{12}|` + unmarked
+	return b.String() + `)[\w.+/~=-]{12}|` + unmarked + `|` + shapeHints
 }
 
 // within tries each place in a match, since a mark that leads nowhere may cover one that does.
 func (all *formats) within(x *search, m guard.Match) {
 	i, end := x.around(m)
+	all.shaped(x, i, end)
 	for ; i < end; i++ {
 		if c := x.s[i]; c < 0x80 && (all.keyAt(x, i) || c == 'e' && x.jwtAt(i) || c == '.' && x.unmarkedAt(i)) {
 			i = max(i, x.Folded(x.done)-1)
@@ -52,7 +56,7 @@ func (all *formats) within(x *search, m guard.Match) {
 
 func (all *formats) keyAt(x *search, i int) bool {
 	s, found := x.s, mark{}
-	for _, m := range all[s[i]] {
+	for _, m := range all.marks[s[i]] {
 		if len(m.text) > len(found.text) && strings.HasPrefix(s[i:], m.text) {
 			found = m
 		}

@@ -106,7 +106,7 @@ func classify(name string) nameKind {
 	case endsIn("bypass", "compass", "oldpwd", "pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken",
 		"publickeytoken"):
 	case endsIn("password", "passwd", "passphrase", "pwd", "identified"),
-		endsIn("dbpass", "mailpass", "smtppass", "userpass", "adminpass", "sqlpass", "redispass", "ftppass", "storepass", "keypass"):
+		endsIn("dbpass", "mailpass", "smtppass", "userpass", "adminpass", "sqlpass", "redispass", "ftppass", "authpass", "storepass", "keypass"):
 		return passwordName
 	case endsIn("secret", "pass"):
 		return secretName

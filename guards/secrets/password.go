@@ -49,6 +49,7 @@ func isPassphrase(value string) bool {
 }
 
 var (
+	spaces   = scan.Of(" ")
 	envValue = scan.Alnum(bareMarks + ",;")
 	brackets = scan.Alnum(bareMarks + "()[]{}<>")
 )
@@ -66,7 +67,7 @@ func (x *search) barePassword(i int, literal bool) {
 	if len(value) < minPassword || next == '(' || next == '[' || isPlaceholder(value) {
 		return
 	}
-	endsLine := next == 0 || next == '\n' || next == '\r'
+	endsLine := next == 0 || next == '\n' || next == '\r' || x.beforeComment(i+len(value))
 	isField := strings.Contains(value, ".") && isCode(value)
 	if (!literal || !endsLine || isField) && readsAsCode(value) {
 		return
@@ -76,6 +77,11 @@ func (x *search) barePassword(i int, literal bool) {
 	} else {
 		x.mark(i, i+len(value), "password")
 	}
+}
+
+func (x *search) beforeComment(i int) bool {
+	after := spaces.Skip(x.s[:min(len(x.s), i+8)], i)
+	return after > i && scan.At(x.s, after) == '#'
 }
 
 // bareValue returns as much as may be a password at s[i].

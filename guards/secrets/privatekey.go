@@ -65,18 +65,36 @@ func (b *block) firstLine(ahead string) (from, to int) {
 			return i, i + n
 		}
 		run := runAt(ahead, i)
-		// Where other text comes first, a short run may be a name in the code that parses keys.
-		adjoins, outOfSight := lineBreak.Skip(ahead, 0) >= i, i+len(run) == reach
-		if (adjoins || outOfSight) && len(run) >= minLine && looksEncoded(run[:minLine]) {
-			return i, i + minLine
-		}
-		if len(run) >= longLine && looksEncoded(run[:longLine]) {
-			return i, i + longLine
+		if n := lineEvidence(ahead[:i], run); n > 0 {
+			return i, i + n
 		}
 		i += max(1, len(run))
 	}
 	return 0, 0
 }
+
+// lineEvidence returns how much of a run shows it to be a key's first line, or 0. The gap lies between it and BEGIN.
+func lineEvidence(gap, run string) int {
+	if len(run) < minLine {
+		return 0
+	}
+	adjoins := lineBreak.Skip(gap, 0) == len(gap)
+	if adjoins && looksEncoded(run[:minLine]) {
+		return minLine
+	}
+	if !adjoins && lineEnds(gap) == 0 {
+		return 0
+	}
+	// After other text, a short run may be a name in the code that parses keys.
+	n := min(len(run), longLine)
+	isLong := n == longLine || len(gap)+n == reach
+	if isLong && looksEncoded(run[:n]) {
+		return n
+	}
+	return 0
+}
+
+func lineEnds(s string) int { return strings.Count(s, "\n") + strings.Count(s, `\n`) }
 
 // runAt returns the base64 at s[i]. The letter of an escaped line end is none.
 func runAt(s string, i int) string {
@@ -149,7 +167,7 @@ func (b *block) nextLine(ahead string) (n int, closed bool) {
 func isLastLine(ahead string, start, end int) bool {
 	run, before := ahead[start:end], ahead[:start]
 	endsLine := end == len(ahead) || strings.IndexByte("\r\n\\\"'`", ahead[end]) >= 0
-	if !endsLine || strings.Count(before, "\n")+strings.Count(before, `\n`) > 1 {
+	if !endsLine || lineEnds(before) > 1 {
 		return false
 	}
 	padded := len(run) >= 4 && strings.HasSuffix(run, "=")

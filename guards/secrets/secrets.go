@@ -35,7 +35,6 @@ func Setup(guard.Value) (guard.Func, error) {
 	keys := newFormats()
 	passes := []pass{
 		{guard.Regex(keys.pattern()), keys.within},
-		{guard.Regex(shapesPattern()), (*search).shaped},
 		{guard.Regex(introductions), (*search).introduced},
 	}
 	guard.Detail("reach", strconv.Itoa(reach))

@@ -13,13 +13,13 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guardtest"
 )
 
-var hole = regexp.MustCompile(`\{[aAhd]\d+\}`)
+var hole = regexp.MustCompile(`\{[aAhdw]\d+\}`)
 
 // fill builds key-shaped strings, so that the source holds none. {a9} is nine letters and digits, {A9} has
 // capitals only, {h9} is hexadecimal and {d9} decimal. PK stands for the words of a private key's first line.
 func fill(random *rand.Rand, templates ...string) (filled []string) {
 	const chars = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	alphabets := map[byte]string{'a': chars, 'A': chars[:36], 'h': "0123456789abcdef", 'd': chars[1:10]}
+	alphabets := map[byte]string{'a': chars, 'w': chars, 'A': chars[:36], 'h': "0123456789abcdef", 'd': chars[1:10]}
 	for _, template := range templates {
 		filled = append(filled, hole.ReplaceAllStringFunc(strings.ReplaceAll(template, " PK", " PRIVATE"+" KEY"), func(m string) string {
 			n, _ := strconv.Atoi(m[2 : len(m)-1])
@@ -120,7 +120,7 @@ func TestEveryMarkInTheTableIsFound(t *testing.T) {
 		switch f.body {
 		case upper:
 			alphabet = "A"
-		case hex:
+		case hex, anyHex:
 			alphabet = "h"
 		}
 		for mark := range strings.SplitSeq(f.marks, " ") {

@@ -32,18 +32,19 @@ const sessionCookies = " jsessionid phpsessid connect.sid asp.net_sessionid lara
 
 // cookie judges the value after s[start:end], the end of a name such as "sessionid=".
 func (x *search) cookie(start, end int) {
+	i := end
+	if scan.At(x.s, i) == '"' {
+		i++
+	}
+	if len(x.run(i, cookieText)) < minToken {
+		return
+	}
 	name := strings.ToLower(x.s[nameText.SkipBack(x.s, start, 24) : end-1])
 	line := x.s[max(0, end-reach):start]
 	line = strings.ToLower(line[strings.LastIndexByte(line, '\n')+1:])
 	inCookie := strings.Contains(line, "cookie") || strings.Contains(line, " -b ")
-	if !inCookie && !scan.Listed(sessionCookies, name) {
-		return
-	}
-	if scan.At(x.s, end) == '"' {
-		end++
-	}
-	if x.isToken(end, cookieText) {
-		x.markRun(end, end+1, cookieText, "session cookie")
+	if (inCookie || scan.Listed(sessionCookies, name)) && x.isToken(i, cookieText) {
+		x.markRun(i, i+1, cookieText, "session cookie")
 	}
 }
 
@@ -57,6 +58,9 @@ func (x *search) escapedValue(start, end int) {
 		}
 	}
 	kind := nameAt(x.s, start, end)
+	if kind < tokenName {
+		return
+	}
 	text := x.run(end, escapedText)
 	n := indexAny(text, "%26", "%22", "%20", "%3B", "%0A")
 	value := unescape(text[:n])
@@ -65,7 +69,7 @@ func (x *search) escapedValue(start, end int) {
 	}
 	isToken := len(value) >= minToken && !isWords(value)
 	switch {
-	case kind != passwordName && (kind < tokenName || !isToken):
+	case kind != passwordName && !isToken:
 	case n == sample:
 		x.markRun(end, end+n, escapedText, "key or token")
 	case kind == passwordName:

@@ -43,6 +43,10 @@ func readHost(s string, start int, escapes bool) (host string, end int) {
 	)
 	end = start
 	for i, count := start, 0; i < len(s) && count < maxHost; {
+		if n := scan.Code(s[i:]); n > 0 {
+			i += n
+			continue
+		}
 		r, size := decode(s[i:], escapes)
 		form := string(r)
 		if r >= utf8.RuneSelf {

@@ -67,6 +67,11 @@ func TestPaddingHidesNoHost(t *testing.T) {
 	}
 }
 
+func TestColourCodesHideNoHost(t *testing.T) {
+	scantest.Check(t, guardtest.Configure(t, Setup, config), "URL",
+		"\x1b[4m«www.example.net»", "«https://example.org\x1b[0m.example.net»", "\x1b[4mhttps://example.org\x1b[0m ok")
+}
+
 func TestWithoutAnAllowListNoLinkPasses(t *testing.T) {
 	if got := guardtest.Configure(t, Setup, "").Input("https://example.org"); got.Reason != otherHost+" in message 1" {
 		t.Errorf("reason %q", got.Reason)

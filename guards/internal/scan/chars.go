@@ -70,10 +70,11 @@ func IsAlnum(c byte) bool { return IsDigit(c) || IsLetter(c) }
 // IsHex reports whether c is a hexadecimal digit.
 func IsHex(c byte) bool { return IsDigit(c) || c|0x20-'a' < 6 }
 
-// StartsWord reports whether no letter or digit comes before s[i], other than that of an escape such as \n or %20.
+// StartsWord reports whether no letter or digit comes before s[i], other than that of an escape such as \n or %20,
+// or of a terminal code.
 func StartsWord(s string, i int) bool {
 	c := At(s, i-1)
-	return !IsAlnum(c) ||
+	return !IsAlnum(c) || endsInCode(s[:i]) ||
 		At(s, i-2) == '\\' && (c == 'n' || c == 'r' || c == 't') ||
 		At(s, i-3) == '%' && (s[i-2] == '2' || s[i-2] == '3') && IsHex(c)
 }
