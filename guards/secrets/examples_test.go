@@ -20,7 +20,7 @@ var inSettings = []string{
 	"Server=db;Uid=sa;Pwd={«Tr7;kq92!x»};", "Data Source=db;User ID=svc;Password=«plumtreegate»;", "PWD={«{a12}»};UID=sa",
 	`"Server=db;Uid=sa;Password=«plumtreegate»"`, "postgres://app:«Xk3@v9#Lq2/z»@db.example.org/main", "https://kim:«{a12}»@example.org/@scope/a",
 	"root:«{a14}»@tcp(127.0.0.1:3306)/app?parseTime=true", "jdbc:oracle:thin:scott/«{a14}»@db:1521/x",
-	`conn.setPassword("«{a14}»");`, `builder.apiKey("«{a32}»")`, `props.put("password", "«Tr0ub4dor&3»");`, `auth=("kim", "«{a14}»")`,
+	`conn.setPassword("«{a14}»");`, `client.set_api_key("«{a32}»")`, `builder.apiKey("«{a32}»")`, `props.put("password", "«Tr0ub4dor&3»");`, `auth=("kim", "«{a14}»")`,
 	`new NetworkCredential("kim@example.org", "«plumtreegate»")`, "password: |\n  «{a14}»", "token: >-\n    «{a32}»", "APP_KEY=base64:«{a43}=»",
 	"client-key-data: «LS0tLS1CRUdJTiBSU0Eg{a80}»", "${DB_PASSWORD:-«Tr0ub4dor3x»}", "ADO_PAT=«{a52}»", "profile_token: «{a32}»",
 	"machine example.org login kim password «{h40}»", "requirepass «{a16}»", "DB_PASSWORD=«plumtreegate»  # rotate", "«AKIA{A16}»,«{a20}/{a19}»",

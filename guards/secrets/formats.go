@@ -73,10 +73,8 @@ var table = []format{
 	{kind: "Salesforce token", marks: "!AQ !AR", body: dotted, least: 64, lead: 15, example: "00D{a12}!AQ{a94}"},
 	{kind: "webhook", marks: "thingsboard.cloud/api/v1/", body: alnum, least: 20, example: "thingsboard.cloud/api/v1/«{a20}»"},
 	{kind: "ClickHouse key", marks: "4b1d", body: alnum, least: 38, exact: true, example: "4b1d{a38}"},
-	{kind: "Dropbox token", marks: "sl. sl.u.", body: word, least: 64, example: "sl.{a136}"},
 	{kind: "Authress key", marks: ".acc_ .acc-", body: opaque, least: 41, lead: 12, example: "sc_{a4}.{a4}.acc_{a12}.{a64}"},
 	// Code and packages
-	{kind: "registry token", marks: "cio", body: alnum, least: 32, exact: true, example: "cio{a32}"}, // crates.io
 	{kind: "GitHub token", marks: "ghp_ gho_ ghu_ ghr_", body: alnum, least: 30, example: "ghp_{a36}"},
 	{kind: "GitHub token", marks: "ghs_", body: dotted, least: 30, example: "ghs_{a36}"},
 	{kind: "GitHub token", marks: "github_pat_", body: word, least: 30, example: "github_pat_{a22}_{a59}"},

@@ -17,7 +17,6 @@ const afterName = `(?:\\?["'])?[\]*]{0,2}(?: {0,8}[:=]|\t| ?[是为為])` + // p
 	`|>|</(?:key|name)>\s{0,24}<(?:string|value)>` + // <password>…
 	`|["']\s{1,16}value=` + // name="password" value=…
 	`|" ?\{` + // variable "password" { default = …
-	`|\(["']` + // setPassword("…
 	`|["'], ?["']` // put("password", "…
 
 // introductions matches what comes just before a secret that has no format of its own.
@@ -28,13 +27,14 @@ const introductions = beginLine + `|` + keyBodies +
 	`|(?i:bearer(?: |%20|\+)|authorization["']?(?:[:=,\t]|%3[ad]) ?["']?(?:` + schemes + `)(?: |%20|\+)` +
 	`|-(?:password|passwd|pass|storepass|keypass|token|secret|key|apikey) |identified by '|requirepass ` +
 	`|(?:credentials?|auth|login) ?=? ?\(["'][\w.@\\-]{1,40}["'], ?["']` + // auth=("kim", "…
+	`|(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|_)key)\(["']` + // setPassword("…
 	`|` + lastWords + `(?:` + afterName + `)` +
 	`|(?:sess(?:ion)?(?:_?id)?|sid|jwt|remember_?me)=` +
 	`|(?:password|passphrase|secret|token|key)(?: (?:for|to|of)(?: [\w.@"'-]{1,16}){1,3})? is[ :]` +
 	`|password(?: (?:for|to|of)(?: [\w.@-]{1,16}){1,3}:| ["']| to | ))` +
 	`|IDENTIFIED BY ` +
 	`|_?(?:PASSWORD|SECRET|TOKEN|KEY)["']?,?\s{0,16}["']?value["']?[:\t]` + // an entry of a container's environment
-	`| (?:-u|--user)[ =]["']?[\w.@-]{1,48}:| -(?i:pass(?:word|wd|phrase)?|pwd|auth)[ =:]| -[pPaw]` +
+	`| (?:-u|--user)[ =]["']?[\w.@-]{1,48}:| -(?i:pass(?:word|wd|phrase)?|pwd|auth)[ =:]| -[pP]| -[aw] ` +
 	`|(?:密[码碼钥鑰]|秘钥|口令|令牌)(?:["']? ?[:=\t是为為]|(?:修?改|设置?|設置?|重置)[成为為到]| |\b)`
 
 const schemes = `basic|bearer|token|ssws|api-?key|api-token|key|bot|oauth|splunk|negotiate|ntlm|geniekey|klaviyo-api-key`
@@ -60,7 +60,7 @@ func (x *search) introduced(m guard.Match) {
 		x.escapedURLPassword(end)
 	case intro[0] == '@':
 		x.beforeAddress(start)
-	case intro[0] == ' ' && len(intro) == len(" -p"):
+	case intro[0] == ' ' && len(intro) <= len(" -a "):
 		x.shortFlag(start)
 	case strings.HasPrefix(intro, " -u"), strings.HasPrefix(intro, " --user"):
 		x.userFlag(end)

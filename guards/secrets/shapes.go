@@ -20,6 +20,9 @@ var shapes = []shape{
 	{"1Password key", "A3-{A6}-{A6}-{A5}-{A5}-{A5}-{A5}", false},
 	{"1Password key", "A3-{A6}-{A11}-{A5}-{A5}-{A5}", false},
 	{"Airtable token", "pat{a14}.{h64}", false},
+	{"crates.io token", "cio{a32}", false},
+	{"Dropbox token", "sl.{w64}", true},
+	{"Dropbox token", "sl.u.{w64}", true},
 	{"Facebook token", "{d15}|{w27}", true},
 	{"Facebook token", "{d16}|{w27}", true},
 	{"Facebook token", "EAA{A1}{a86}", true},
@@ -35,8 +38,9 @@ var shapes = []shape{
 // shapeHints matches somewhere in each shape, within maxLead of its start. The shapes themselves would make the
 // host's automaton many times larger, and so slower on all text.
 const (
-	shapeHints = `A3-[A-Z0-9]{6}-|pat[A-Za-z0-9]{14}\.|[ps]at\.[\w-]{22}\.|s\.[A-Za-z0-9]{24}|\d{3}\|[\w-]{8}|EAA[A-Z][\w-]{12}|-us\d|_mmk|NRAL`
-	maxLead    = 40
+	shapeHints = `A3-[A-Z0-9]{6}-|pat[A-Za-z0-9]{14}\.|[ps]at\.[\w-]{22}\.|s\.[A-Za-z0-9]{24}|\d{3}\|[\w-]{8}|EAA[A-Z][\w-]{12}` +
+		`|cio[A-Za-z0-9]{16}|sl\.(?:u\.)?[\w-]{32}|-us\d|_mmk|NRAL`
+	maxLead = 40
 )
 
 var alphabets = map[byte]*scan.Set{'a': alnum, 'A': upper, 'h': hex, 'd': digits, 'w': word}
