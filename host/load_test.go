@@ -86,7 +86,7 @@ func TestLightPackagesStayLight(t *testing.T) {
 		return strings.Fields(string(out))
 	}
 	for _, dep := range outside("/host") {
-		for _, heavy := range []string{"extism", "redis", "opentelemetry", "prometheus", "cobra", "/internal/server", "/internal/proxy", "/internal/cli"} {
+		for _, heavy := range []string{"extism", "redis", "opentelemetry", "prometheus", "cobra", "/internal/front"} {
 			if strings.Contains(dep, heavy) {
 				t.Errorf("host links %s", dep)
 			}

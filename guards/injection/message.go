@@ -2,7 +2,6 @@ package injection
 
 import (
 	"iter"
-	"sort"
 	"strings"
 
 	"github.com/guardrail/guardrail/sdk/go/guard"
@@ -20,27 +19,14 @@ func (s *scan) messageAt(offset int) message {
 		return s.lastMessage
 	}
 	extent := guard.Match{End: len(s.text)}
-	if s.depth == 0 {
-		extent.Start = s.messageStart(offset)
-		extent.End = s.messageEnd(guard.Match{Start: offset, End: len(s.text)})
+	if s.depth == 0 && s.hasMessages {
+		extent = s.originAt(offset).Range
 	}
 	trimmed := strings.TrimLeft(s.text[extent.Start:extent.End], "\n")
 	start := extent.End - len(trimmed)
 	body := guard.Match{Start: start, End: start + len(strings.TrimRight(trimmed, "\n"))}
 	s.lastMessage = message{extent, body}
 	return s.lastMessage
-}
-
-func (s *scan) messageStart(offset int) int {
-	from := s.lastMessage.extent.End
-	if from > offset {
-		from = 0
-	}
-	place := s.place(offset)
-	if s.place(from) == place {
-		return from
-	}
-	return from + sort.Search(offset-from, func(i int) bool { return s.place(from+i) == place })
 }
 
 // find yields the matches that p would have in each message alone.

@@ -56,18 +56,6 @@ func (s *subject) originAt(offset int) guard.Origin {
 	return s.origin
 }
 
-func (s *subject) startsMessage(offset int) bool {
-	return offset == 0 || s.hasMessages && s.originAt(offset).Range.Start == offset
-}
-
-// messageEnd returns where the message that holds m's first byte ends, or m.End if that is sooner.
-func (s *subject) messageEnd(m guard.Match) int {
-	if !s.hasMessages {
-		return m.End
-	}
-	return min(m.End, s.originAt(m.Start).Range.End)
-}
-
 func (s *subject) authorAt(offset int) author {
 	if s.author != unknown && (s.author != user || !s.hasMessages) {
 		return s.author

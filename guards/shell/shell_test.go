@@ -33,11 +33,13 @@ func TestEverydayCommandsPass(t *testing.T) {
 func TestAnArgumentThatCannotBeJudgedBlocks(t *testing.T) {
 	g := guardtest.Configure(t, shell.Setup, "")
 	for _, arguments := range []string{
-		`{}`, `{"cmd":"ls"}`, `{"command":["ls"]}`, `{"command":null}`, `ls`, `["ls"]`,
+		`{}`, `{"cmd":"ls"}`, `{"command":["ls"]}`, `{"command":null}`, `{"command":"ls"`, `["ls"]`,
 		`{"Command":"ls"}`, `{"command":"ls","COMMAND":"reboot"}`, `{"command":"ls\u0000"}`,
 	} {
 		at.Want(t, "block", g.ToolCall("bash", arguments), arguments)
 	}
+	at.Want(t, "pass", g.ToolCall("bash", "ls -l"), "free text")
+	at.Want(t, "block", g.ToolCall("bash", "rm -rf /srv"), "free text")
 	nested := guardtest.Configure(t, shell.Setup, `{"argument":"/steps/1/run"}`)
 	at.Want(t, "pass", nested.ToolCall("ci", `{"steps":[{},{"run":"ls"}]}`), "a pointer")
 	at.Want(t, "block", nested.ToolCall("ci", `{"steps":[{},{"run":"reboot"}]}`), "a pointer")

@@ -48,6 +48,7 @@ var (
 //
 //	counter:KEY       sorted set  event id, by the server's time in microseconds
 //	totals:KEY        hash        a run's tokens, under 1 to 4 in the order of state.Totals
+//	value:KEY         string      a value, whose own bytes give its format
 //	approval:BINDING  hash        id, status, json; expires with the approval
 //	approval-id:ID    string      the approval's binding
 //	pending           sorted set  the bindings that wait, by expiry in milliseconds

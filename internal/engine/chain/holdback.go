@@ -8,11 +8,17 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/match/escape"
 )
 
 // back returns where the nth visible character before end starts, or 0.
 func back(text []byte, end, n int) int {
 	for n > 0 && end > 0 {
+		// A terminal code is invisible, even while only its start has arrived.
+		if code := escape.Start(text[:end]); code < end {
+			end = code
+			continue
+		}
 		r, size := utf8.DecodeLastRune(text[:end])
 		if end -= size; isVisible(r, text[end:end+size]) {
 			n--

@@ -211,6 +211,10 @@ func (x *Exchange) text(ctx context.Context, s *sweep, r *view.Request) bool {
 	for _, part := range r.Output {
 		json = append(append(json, part.JSON()...), ',')
 	}
+	if len(json) > abi.MaxRequestBytes {
+		s.end = faulty(abi.Output, view.ErrTooLarge)
+		return false
+	}
 	key := textKey{r.Field, r.Aside, string(json)}
 	parts, known := x.texts[key]
 	if !known {

@@ -32,6 +32,9 @@ type Memory struct {
 	approvals     map[string]*record
 	perTenant     map[string]int
 	approvalBytes int
+
+	values     map[string]value
+	valueBytes int
 }
 
 type event struct {
@@ -56,7 +59,7 @@ func (m *Memory) lock() (now time.Time) {
 	m.mu.Lock()
 	if m.counters == nil {
 		m.counters, m.approvals, m.perTenant = map[string][]event{}, map[string]*record{}, map[string]int{}
-		m.totals = map[string]sum{}
+		m.totals, m.values = map[string]sum{}, map[string]value{}
 	}
 	if now = time.Now(); now.Sub(m.swept) > sweepEvery {
 		m.swept = now
@@ -64,6 +67,9 @@ func (m *Memory) lock() (now time.Time) {
 			m.expire(key, now)
 		}
 		maps.DeleteFunc(m.totals, func(_ string, s sum) bool { return !now.Before(s.expires) })
+		for key := range m.values {
+			m.live(key, now)
+		}
 		for binding, r := range m.approvals {
 			if !now.Before(r.Expires) {
 				m.remove(binding)

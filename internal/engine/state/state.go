@@ -10,7 +10,7 @@ import (
 	"github.com/guardrail/guardrail/abi"
 )
 
-// Store holds counters and approvals. Each method is atomic among all who share the store.
+// Store holds counters, approvals and values. Each method is atomic among all who share the store.
 type Store interface {
 	// Take records the event id under key and reports true, unless limit events lie within the last window.
 	Take(ctx context.Context, key, id string, limit int, window time.Duration) (bool, error)
@@ -21,6 +21,15 @@ type Store interface {
 
 	// Add adds to the totals under key, and returns them. They are forgotten a lifetime after they last grew.
 	Add(ctx context.Context, key string, amounts Totals, lifetime time.Duration) (Totals, error)
+
+	// Get returns the value under key, or nil.
+	Get(ctx context.Context, key string) ([]byte, error)
+	// Put keeps a value, which is not empty, for a lifetime. Zero is for ever.
+	Put(ctx context.Context, key string, value []byte, lifetime time.Duration) error
+	// PutNew is Put unless the key has a value, and returns the one that it has afterwards.
+	PutNew(ctx context.Context, key string, value []byte, lifetime time.Duration) ([]byte, error)
+	// Pop is Get, and removes the value, so that only one caller gets it.
+	Pop(ctx context.Context, key string) ([]byte, error)
 
 	// Claim returns the unexpired approval of a binding, after storing candidate as pending if there is none.
 	// One that was approved is removed as it is returned, so it serves once.

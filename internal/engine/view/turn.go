@@ -27,6 +27,9 @@ func OfTool(run *Context, history *transcript.Transcript, e transcript.Entry) (*
 	} else if e.Tool.Fault != nil {
 		return nil, e.Tool.Fault
 	}
+	if len(r.Tool.Arguments.JSON())+len(r.Tool.Result.JSON()) > abi.MaxRequestBytes {
+		return nil, ErrTooLarge
+	}
 	return r, r.Tool.validate(r.Stage)
 }
 

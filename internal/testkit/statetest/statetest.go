@@ -18,12 +18,13 @@ type checker struct {
 // Run tests the stores that open returns, each of which must be empty.
 func Run(t *testing.T, open func(*testing.T) state.Store) {
 	for name, test := range map[string]func(checker){
-		"counters keep their limit and take events back": checker.counters,
-		"a full counter tells when it has room":          checker.waiting,
-		"totals add up and expire":                       checker.totals,
-		"an approval serves once":                        checker.approvals,
-		"events and approvals expire":                    checker.expiry,
-		"one tenant cannot fill the store":               checker.bounds,
+		"counters keep their limit and take events back":   checker.counters,
+		"a full counter tells when it has room":            checker.waiting,
+		"totals add up and expire":                         checker.totals,
+		"values are kept, replaced, taken once and expire": checker.values,
+		"an approval serves once":                          checker.approvals,
+		"events and approvals expire":                      checker.expiry,
+		"one tenant cannot fill the store":                 checker.bounds,
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := open(t)
@@ -151,4 +152,26 @@ func (c checker) totals() {
 	add("a", state.Totals{1, 1, 1, 1}, time.Hour, state.Totals{2, 3, 1, 5})
 	time.Sleep(20 * time.Millisecond)
 	add("b", state.Totals{}, time.Hour, state.Totals{})
+}
+
+func (c checker) values() {
+	ctx := c.Context()
+	want := func(want string) func([]byte, error) {
+		return func(got []byte, err error) {
+			c.Helper()
+			if string(got) != want || (got == nil) != (want == "") || err != nil {
+				c.Fatalf("got %q, %v, want %q", got, err, want)
+			}
+		}
+	}
+	want("")(c.store.Get(ctx, "k"))
+	want("first")(c.store.PutNew(ctx, "k", []byte("first"), 0))
+	want("first")(c.store.PutNew(ctx, "k", []byte("second"), 0))
+	want("")(nil, c.store.Put(ctx, "k", []byte("\x00third"), time.Hour))
+	want("\x00third")(c.store.Get(ctx, "k"))
+	want("\x00third")(c.store.Pop(ctx, "k"))
+	want("")(c.store.Pop(ctx, "k"))
+	want("")(nil, c.store.Put(ctx, "brief", []byte("x"), time.Millisecond))
+	time.Sleep(20 * time.Millisecond)
+	want("new")(c.store.PutNew(ctx, "brief", []byte("new"), 0))
 }

@@ -166,7 +166,7 @@ func TestEverySourceFileOfAnSDKIsCarried(t *testing.T) {
 			switch {
 			case err != nil:
 				return err
-			case entry.Name() == "target" || entry.Name() == "node_modules" || entry.Name() == ".zig-cache":
+			case entry.Name() == "guardtest" || entry.Name() == "target" || entry.Name() == "node_modules" || entry.Name() == ".zig-cache":
 				return fs.SkipDir
 			case entry.IsDir() || entry.Name()[0] == '.' || entry.Name() == "Cargo.lock" || strings.HasSuffix(name, "_test.go"):
 				return nil

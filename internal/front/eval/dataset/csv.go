@@ -38,7 +38,7 @@ func (o Options) findHeader(head []byte) (layout, error) {
 	)
 	for line := range bytes.Lines(head) {
 		l.lines, l.bytes = l.lines+1, l.bytes+len(line)
-		for _, l.comma = range ",;\t|" {
+		for _, l.comma = range ",;\t" {
 			l.padded = l.comma != '\t' && bytes.Count(line, []byte{byte(l.comma)}) > 0 &&
 				bytes.Count(line, []byte{byte(l.comma)}) == bytes.Count(line, []byte{byte(l.comma), ' '})
 			l.columns, _ = l.reader(bytes.NewReader(line)).Read()
