@@ -48,7 +48,8 @@ type Manifest struct {
 type Key struct {
 	Name string `json:"name"`
 	// Type is string, strings, integer, number, boolean, duration, table, tables, model (the name of
-	// a model, which the guard is granted) or json (a table, JSON text, or the path of a JSON file).
+	// a model, which the guard is granted), json (a table, JSON text, or the path of a JSON file) or lines
+	// (a list of strings, or the path of a text file with one on each line; the guard gets the list).
 	Type     string   `json:"type"`
 	Doc      string   `json:"doc"`
 	Required bool     `json:"required,omitempty"`

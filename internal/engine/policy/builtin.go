@@ -46,6 +46,8 @@ func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
 			texts[i] = spelt(t, key, text)
 		}
 		t.Values[key.Name] = texts
+	case "lines":
+		l.inlineLines(g, t, key.Name)
 	case "integer":
 		number = float64(t.Integer(key.Name))
 	case "number":
@@ -109,4 +111,19 @@ func (l *loader) inlineJSON(g *Guard, t *table.Table, key string) {
 		t.Fail("%q: %s: %w", key, name, err)
 	}
 	t.Values[key] = json.RawMessage(text)
+}
+
+// inlineLines replaces the name of a text file with the entries that it lists.
+func (l *loader) inlineLines(g *Guard, t *table.Table, key string) {
+	name, isFile := t.Values[key].(string)
+	if !isFile {
+		table.List[string](t, key, `a list of strings, such as ["a", "b"], or the path of a text file`)
+		return
+	}
+	entries, err := l.readEntries(l.resolve(g.File, name))
+	if err != nil {
+		t.Fail(`%q must be a list of strings or the path of a UTF-8 file: %w`, key, err)
+		return
+	}
+	t.Values[key] = entries
 }

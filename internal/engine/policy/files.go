@@ -10,7 +10,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
+	"github.com/guardrail/guardrail/internal/engine/match"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
 )
 
@@ -63,4 +66,27 @@ func (l *loader) readText(name string) ([]byte, error) {
 		return nil, err
 	}
 	return io.ReadAll(textfile.NewReader(bytes.NewReader(data)))
+}
+
+// A DOS tool may end the last line with Ctrl-Z.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "\n")
+
+// readEntries returns the lines of a text file, other than blank ones and comments. "# note" is a comment; "#tag" is not.
+func (l *loader) readEntries(name string) ([]string, error) {
+	text, err := l.readText(name)
+	if err != nil {
+		return nil, err
+	}
+	entries := []string{}
+	for i, line := range strings.Split(lineEnds.Replace(string(text)), "\n") {
+		// An entry in another encoding would never match, and nothing would show it.
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", name, i+1)
+		}
+		visible := strings.Fields(match.Fold(line))
+		if len(visible) > 0 && visible[0] != "#" {
+			entries = append(entries, strings.TrimSpace(line))
+		}
+	}
+	return entries, nil
 }
