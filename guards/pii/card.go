@@ -1,6 +1,10 @@
 package pii
 
-import "github.com/guardrail/guardrail/guards/internal/scan"
+import (
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+)
 
 // Lengths, as sets of bits.
 const (
@@ -55,6 +59,9 @@ func (n *number) card() (end int) {
 			continue
 		}
 		if luhn(n.digits[:g.total]) && (isIssued(n.value(0, 4), g.total) || n.cue().kind == cueCard && n.value(0, 4) > 0 && g.total != 13) {
+			if n.cue().kind != cueCard && n.isConstant(i+1) {
+				continue
+			}
 			// What follows 16 digits is more often an expiry date or a security code, unless the card is UnionPay's.
 			if end = g.end; g.total == 16 && n.value(0, 2) != 62 {
 				break
@@ -62,6 +69,37 @@ func (n *number) card() (end int) {
 		}
 	}
 	return end
+}
+
+// isConstant reports whether the first count groups are rather a figure in a program or in its data. One figure in ten
+// passes the Luhn check, so a long list of them always holds some.
+func (n *number) isConstant(count int) bool {
+	last := n.groups[count-1]
+	if count > 1 {
+		return n.groups[0].len() > 8 || n.isInHexDump()
+	}
+	before := n.s[max(0, n.start-cueBytes):n.start]
+	isWide := last.total == 19 && n.digits[0] != '6' // most 64-bit integers have 19 digits
+	isTyped := strings.Contains(before, "f64") || strings.Contains(before, "i64") || strings.Contains(before, "t64")
+	return isWide || isTyped || n.isOperand(last.end) || unitAt(n.s, last.end) || n.isAmongFigures()
+}
+
+// isAmongFigures reports whether a number of about the same length nearby is no card.
+func (n *number) isAmongFigures() bool {
+	own := n.groups[0]
+	from, to := max(0, own.start-cueBytes), min(len(n.s), own.end+cueBytes)
+	for i := digits.Skip(n.s[:own.start], from); i < to; i++ {
+		end := digits.Skip(n.s[:to], i)
+		other := n.s[i:end]
+		isWhole := end < to || to == len(n.s)
+		// Times in milliseconds and identity numbers stand beside real cards.
+		isPeer := len(other) >= own.len()-1 && len(other) <= own.len()+1 && len(other) != 18 && other[0] != '1'
+		if isWhole && isPeer && !luhn([]byte(other)) {
+			return true
+		}
+		i = end
+	}
+	return false
 }
 
 func isIssued(prefix, length int) bool {

@@ -1,6 +1,10 @@
 package pii
 
-import "github.com/guardrail/guardrail/guards/internal/scan"
+import (
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+)
 
 // cueBytes is how far back a word can say what a number is.
 const cueBytes = 48
@@ -27,7 +31,7 @@ type cue struct {
 }
 
 func cueBefore(s string, i int) cue {
-	stop, words := max(0, i-cueBytes), 0
+	from, stop, words := i, max(0, i-cueBytes), 0
 	labelled, previous := false, ""
 	for i > stop {
 		c := s[i-1]
@@ -50,6 +54,9 @@ func cueBefore(s string, i int) cue {
 			if labelled && words == 0 && isOneOf(s[i:end], "text", "message") { // a field of JSON
 				kind = cueOther
 			}
+			if kind == cueCall && isDetached(s[end:from]) || strings.HasSuffix(s[:i], "</") {
+				return cue{}
+			}
 			if kind != noCue && kind != cuePlace {
 				return cue{kind, words}
 			}
@@ -69,6 +76,14 @@ func cueBefore(s string, i int) cue {
 		}
 	}
 	return cue{}
+}
+
+// isDetached reports whether what lies between a word such as "call" and a number is code, or a paragraph's end.
+func isDetached(between string) bool {
+	isField := strings.HasPrefix(between, "_n") || strings.HasPrefix(between, "_ph") // contact_no
+	inName := strings.HasPrefix(between, "_") && !isField || scan.IsDigit(scan.At(between, 0))
+	return inName || strings.ContainsAny(between, "({}[];") && !strings.HasPrefix(between, " (") ||
+		strings.Contains(between, "\n\n") || strings.Contains(between, " = ") || strings.Contains(between, ":=")
 }
 
 // wordStart parts the words of camelCase too.
@@ -120,15 +135,17 @@ func wordCue(word string) cueKind {
 		return cueCard
 	case "ssn", "ssns", "social", "ss":
 		return cueSSN
-	case "ip", "ips", "ipv", "addr", "host", "server", "dns", "nameserver", "gateway", "ping", "ssh", "proxy", "client", "cidr":
+	case "ip", "ips", "ipv", "addr", "host", "server", "dns", "nameserver", "gateway", "ping", "ssh", "proxy", "client", "cidr",
+		"connect", "connected", "connection", "inet", "remote", "peer", "src", "dst", "login", "resolver":
 		return cueAddress
 	case "version", "versions", "ver", "v", "release", "build", "firmware", "upgrade", "upgraded", "section", "chapter",
-		"clause", "oid", "sdk", "driver", "rev":
+		"sections", "clause", "oid", "sdk", "driver", "rev", "rfc", "table", "figure":
 		return cueVersion
 	case "id", "ids", "order", "invoice", "account", "acct", "license", "licence", "passport", "serial", "ticket", "tracking",
 		"reference", "ref", "isbn", "issn", "doi", "zip", "postcode", "address", "street", "suite", "apt", "box", "amount",
 		"price", "total", "balance", "cost", "timestamp", "ts", "time", "date", "size", "bytes", "count", "sku", "seed",
-		"routing", "policy", "transaction", "population", "pin", "imei", "error", "worth", "revenue", "sales", "users":
+		"routing", "policy", "transaction", "population", "pin", "imei", "error", "worth", "revenue", "sales", "users",
+		"run", "runs", "job", "jobs", "view", "memory", "limit", "offset", "length", "max", "status", "comment", "issuecomment":
 		return cueOther
 	}
 	return noCue

@@ -27,12 +27,19 @@ func letterSize(s string) int {
 	return 0
 }
 
+// atSigns are the @ as it is written in text, in a URL, in a URL within a URL, and in XML.
+var atSigns = []string{"@", "%40", "%2540", "&#64;", "&#064;", "&#x40;"}
+
 func emailAt(s string, at int) item {
+	sign := prefixAmong(s[at:], atSigns)
+	if sign == 0 {
+		return item{}
+	}
 	start := nameStart(s, at)
 	if start == at {
 		return item{}
 	}
-	end, suffix := domainEnd(s, at+1)
+	end, suffix := domainEnd(s, at+sign)
 	// An address as long as the reach cannot wait for its last label.
 	if end-start >= reach {
 		return item{email, start, end}
@@ -41,12 +48,56 @@ func emailAt(s string, at int) item {
 		return item{}
 	}
 	next := scan.At(s, end)
-	isCode := next == '(' && at-start == 1 // the matrix product a@b.dot(c)
+	isCode := isCodeOrPackage(s[start:at], s[at+sign:end], next)
 	isRemote := s[start:at] == "git" || next == ':' && (scan.At(s, end+1) == '~' || scan.At(s, end+1) == '/') || followsLogin(s[:start])
 	if isCode || isRemote || isUserinfo(s, start) {
 		return item{}
 	}
 	return item{email, start, end}
+}
+
+// mailDomains are the top-level domains of more than two letters that most addresses have.
+const mailDomains wordList = " com org net edu gov mil int info biz name pro app dev xyz top site online tech email mail cloud " +
+	"example test invalid local internal corp "
+
+// isCodeOrPackage reports whether name@domain, with next after it, has some other meaning.
+func isCodeOrPackage(name, domain string, next byte) bool {
+	first, rest, _ := strings.Cut(domain, ".")
+	last := domain[strings.LastIndexByte(domain, '.')+1:]
+	switch {
+	case next == '(' && len(name) == 1: // a@b.dot(c)
+		return true
+	case domain == "openssh.com" || domain == "libssh.org": // aes256-gcm@openssh.com
+		return strings.ContainsAny(name, "-0123456789")
+	case first == "self": // x@self.weight
+		return !mailDomains.has(last)
+	case isVersion(first, rest): // pkg@1.2.3.tar.gz, node@20.rb
+		return true
+	case len(last) == 2 || mailDomains.has(last):
+		return false
+	}
+	isLabel := isOneOf(name, "this", "super", "return") // this@Login.start
+	isCall := next == '(' || next == '['                // w@inputs.transpose()
+	isRef := strings.HasSuffix(name, ".git")            // lib.git@release-1.beta
+	return isLabel || isCall || isRef || hasCamelCase(last)
+}
+
+// isVersion is told the first label of a domain, and the others. Some providers' names are numbers, such as 163.com.
+func isVersion(first, rest string) bool {
+	first = strings.TrimPrefix(first, "v")
+	if first == "" || countDigits(first) != len(first) {
+		return false
+	}
+	return scan.IsDigit(rest[0]) && !strings.HasPrefix(rest, "163.") || len(first) <= 2 && !mailDomains.has(rest) && rest != "cn"
+}
+
+func hasCamelCase(word string) bool {
+	for i := 1; i < len(word); i++ {
+		if scan.IsUpper(word[i]) && scan.IsLower(word[i-1]) {
+			return true
+		}
+	}
+	return false
 }
 
 // followsLogin reports whether before ends in a command that takes user@host. In capitals, "SSH" is a word of prose.
@@ -64,6 +115,8 @@ func nameStart(s string, at int) int {
 		switch c := s[i]; {
 		case scan.At(s, i-1) == '\\' && (c == 'n' || c == 'r' || c == 't'):
 			return start
+		case endsEncodedDelimiter(s[:i+1]):
+			return start
 		case letterSize(s[i:]) > 0:
 			start = i
 		case c == '.' && scan.At(s, i-1) != '.', c == '_', c == '-', c == '+', c == '%':
@@ -74,6 +127,12 @@ func nameStart(s string, at int) int {
 		}
 	}
 	return start
+}
+
+// endsEncodedDelimiter recognises the likes of %3D and %20, which part a name from what is before it.
+func endsEncodedDelimiter(s string) bool {
+	n := len(s)
+	return n >= 3 && s[n-3] == '%' && isOneOf(s[n-2:], "20", "22", "26", "2c", "2f", "3a", "3b", "3c", "3d", "3f")
 }
 
 // isStringPrefix recognises the letter of f'…' and its like.
@@ -127,8 +186,8 @@ var nameChars = scan.Alnum("._-+%")
 // namesMailbox reports whether a number is part of an email address, which is then the one thing to mask.
 func namesMailbox(s string, number item) bool {
 	at := nameChars.Skip(s[:min(len(s), number.start+maxName)], number.end)
-	if scan.At(s, at) != '@' {
-		return false
+	if encoded := strings.Index(s[min(at, number.end):at], "%40"); encoded >= 0 {
+		at = number.end + encoded
 	}
 	address := emailAt(s, at)
 	return address.kind == email && address.start <= number.start

@@ -57,18 +57,45 @@ func (n *number) ipv4() (end int) {
 	if scan.IsLetter(after) || before == '.' && scan.IsDigit(scan.At(s, start-2)) || after == '.' && scan.IsDigit(scan.At(s, end+1)) {
 		return 0
 	}
-	if n.cue().kind == cueAddress {
-		return end
-	}
-	// Versions: "version 1.2.3.4", "Chrome/120.0.0.0", "pkg==1.2.3.4", "pkg-1.2.3.4", "1.2.3.4-beta", "Section 4.1.2.3".
-	small := ip[0] < 20 && ip[1] < 30 && ip[2] < 30
-	joined := before == '/' && scan.IsLetter(scan.At(s, start-2)) && ip[1] == 0 ||
-		before == '=' && strings.IndexByte("=<>~", scan.At(s, start-2)) >= 0 ||
-		small && (before == '-' || before == '_' || after == '-' && scan.IsLetter(scan.At(s, end+1)))
-	if cue := n.cue(); joined || cue.kind == cueVersion && (cue.words == 0 || small) || ip[2] == 0 && ip[3] == 0 {
+	if n.isVersion(ip, end) {
 		return 0
 	}
 	return end
+}
+
+// isVersion reports whether four numbers that could be an address are rather those of a version or a section.
+func (n *number) isVersion(ip [4]int, end int) bool {
+	s, start, cue := n.s, n.groups[0].start, n.cue()
+	before, after := scan.At(s, start-1), scan.At(s, end)
+	// About one public address in a thousand is as low as this.
+	isLow := ip[0] < 20 && ip[1] < 50 && ip[2] < 32 && ip[3] < 100
+	switch {
+	case isLow && isUsedAsAddress(s, start, end):
+		return cue.kind == cueVersion && cue.words <= 1
+	case cue.kind == cueAddress:
+		return false
+	case isLow, ip[2] == 0 && ip[3] == 0:
+		return true
+	case before == '/' && scan.IsLetter(scan.At(s, start-2)) && ip[1] == 0: // Chrome/120.0.6.71
+		return true
+	case before == '=' && strings.IndexByte("=<>~", scan.At(s, start-2)) >= 0: // pkg==24.8.0.76
+		return true
+	case ip[0] < 20 && (before == '-' && scan.IsLetter(scan.At(s, start-2)) || after == '-' && scan.IsLetter(scan.At(s, end+1))):
+		return true // 5.15.153.1-standard
+	}
+	return cue.kind == cueVersion && (cue.words == 0 || ip[0] < 20 && ip[1] < 30)
+}
+
+// isUsedAsAddress recognises a port, a prefix length, a URL, a log's line and the like around s[start:end].
+func isUsedAsAddress(s string, start, end int) bool {
+	for _, before := range [...]string{"://", "root@", "from ", "address ", "address is ", "address: ", "地址", "地址:", "地址是"} {
+		if scan.HasSuffixFold(s[:start], before) {
+			return true
+		}
+	}
+	after := scan.At(s, end)
+	hasPort := (after == ':' || after == '/') && scan.IsDigit(scan.At(s, end+1)) && scan.At(s, end+2) != '.'
+	return hasPort || strings.HasPrefix(s[end:], " - - ") || strings.HasPrefix(s[end:], " port ")
 }
 
 func ipv6At(s string, start int) item {

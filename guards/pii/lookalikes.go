@@ -34,7 +34,86 @@ func (n *number) isFigure(count int) bool {
 		return true
 	}
 	isDecimal := points == 1 && !n.paren && (!n.shaped(4, 4) || n.cue() != cue{kind: cuePhone})
-	return isDecimal || scan.At(n.s, end) == '%' || strings.HasPrefix(n.s[end:], "元")
+	isRelease := points >= 2 && n.groups[0].len() == 1 && n.groups[1].len() <= 2 // 2.4.0 / 2025-06-11
+	return isDecimal || isRelease || unitAt(n.s, end)
+}
+
+const units wordList = " bytes byte bits kb mb gb kib mib gib ns us µs ms sec secs seconds nanoseconds microseconds milliseconds " +
+	"hz km dollars euros pounds yuan usd eur gbp cny rmb tokens rows records views cycles iterations ops parameters "
+
+var chineseUnits = []string{"元", "美元", "块钱", "万", "亿", "次", "字节", "毫秒", "秒", "吨", "公里", "米", "人次", "分钟", "年", "个"}
+
+// unitAt reports whether the word at s[end] makes the number before it an amount.
+func unitAt(s string, end int) bool {
+	if scan.At(s, end) == '%' {
+		return !scan.IsHex(scan.At(s, end+1))
+	}
+	if scan.At(s, end) == ' ' {
+		end++
+	}
+	if isHan(s, end) {
+		return prefixAmong(s[end:], chineseUnits) > 0 && prefixAmong(s[end:], []string{"年龄", "个人", "万一", "次日"}) == 0
+	}
+	last := wordEnd(s[:min(len(s), end+16)], end)
+	return units.has(s[end:last]) && !isOneOf(s[end:last], "us")
+}
+
+// isQuantity reports whether bare digits that end at s[end] count something, although a mobile number could have them.
+func (n *number) isQuantity(end int) bool {
+	cue := n.cue()
+	if cue.kind == cuePhone && cue.words <= 1 {
+		return false
+	}
+	total := n.groups[0].total
+	isSize := n.value(0, total)%(1<<16) == 0
+	isRound := n.value(total-7, total) == 0 && cue.kind < cueCall
+	// "/users/13800138000" may well be a phone.
+	isCounted := cue.kind == cueOther && cue.words == 0 && !strings.HasSuffix(n.s[:n.start], "users/")
+	return isCounted || isSize || isRound || unitAt(n.s, end) || n.isOperand(end)
+}
+
+// isOperand reports whether the number is compared or computed with, as in code.
+func (n *number) isOperand(end int) bool {
+	before := strings.TrimSuffix(n.s[:n.start], " ")
+	for _, operator := range [...]string{"==", "!=", "<=", ">=", "<<", "+=", ") =", ") *", ") /", "return", "64(", "const"} {
+		if strings.HasSuffix(before, operator) {
+			return true
+		}
+	}
+	isNegative := strings.HasSuffix(n.s[:n.start], "-") && strings.IndexByte("({[=\"", scan.At(n.s, n.start-2)) >= 0
+	return isNegative || prefixAmong(n.s[end:], []string{" == ", " != ", " << ", " >> ", " * ", " % "}) > 0
+}
+
+// isScale recognises rising round figures, such as 480 768 1024 and 250 500 1000.
+func (n *number) isScale(count int) bool {
+	previous := 0
+	for _, g := range n.groups[:count] {
+		v := n.value(g.total-g.len(), g.total)
+		if v <= previous || v%16 != 0 && v%10 != 0 && v%25 != 0 {
+			return false
+		}
+		previous = v
+	}
+	return true
+}
+
+// isInHexDump reports whether the number is among groups of hex digits as wide as its own.
+func (n *number) isInHexDump() bool {
+	last := n.groups[n.count-1]
+	width := last.len()
+	if n.count == 1 || width != 2 && width != 4 || strings.TrimSpace(last.gap) != "" {
+		return false
+	}
+	before := strings.TrimRight(n.s[max(0, n.start-8):n.start], " ")
+	after := strings.TrimLeft(n.s[last.end:min(len(n.s), last.end+8)], " ")
+	previous := before[alnum.SkipBack(before, len(before), 8):]
+	return isHexGroup(previous, width) || isHexGroup(after[:alnum.Skip(after, 0)], width)
+}
+
+// isHexGroup wants a digit and a letter, since "be" is a word and "12" may be anything.
+func isHexGroup(word string, width int) bool {
+	count := countDigits(word)
+	return len(word) == width && hexDigits.Skip(word, 0) == width && (0 < count && count < width || word == "ff")
 }
 
 func (n *number) isRound(count int) bool {

@@ -39,7 +39,13 @@ func numberAt(s string, i int) item {
 		return item{}
 	}
 	n := number{s: s, start: i}
-	if n.read(i); n.count == 0 {
+	return n.item()
+}
+
+func (n *number) item() item {
+	i := n.start
+	n.read(i)
+	if n.count == 0 {
 		return item{}
 	}
 	if end := n.ipv4(); end > 0 {
@@ -82,11 +88,31 @@ func (n *number) read(i int) {
 		}
 		n.groups[n.count] = group{start, i, total, gap}
 		n.count++
-		if gap = gapAt(s, i); gap == "" {
+		gap = gapAt(s, i)
+		width := len(gap)
+		if encoded := n.encodedSpaceAt(i); encoded > 0 {
+			gap, width = " ", encoded
+		}
+		if gap == "" {
 			return
 		}
-		i += len(gap)
+		i += width
 	}
+}
+
+// encodedSpaceAt returns the length of a URL's space at s[i], if a digit follows it.
+func (n *number) encodedSpaceAt(i int) int {
+	width := spaceAt(n.s, i)
+	if width == 0 || n.s[i] == ' ' || !scan.IsDigit(scan.At(n.s, i+width)) {
+		return 0
+	}
+	// Outside the value of a parameter, a plus sign adds.
+	before := n.s[:n.start]
+	isParameter := strings.HasSuffix(before, "=") || scan.HasSuffixFold(before, "%2b")
+	if n.s[i] == '+' && !isParameter {
+		return 0
+	}
+	return width
 }
 
 // gapAt returns the separator at s[i], if a digit follows it.
@@ -116,6 +142,10 @@ func (n *number) readOpening() {
 	if strings.HasSuffix(n.s[:n.start], "+ ") && n.count > 2 && n.groups[0].len() <= 3 && n.groups[1].gap == " " &&
 		!scan.IsDigit(scan.At(n.s, n.start-4)) && n.groups[n.count-1].len() != 3 {
 		n.start--
+	}
+	if scan.HasSuffixFold(n.s[:n.start], "%2b") {
+		n.start, n.plus = n.start-len("%2b"), true
+		return
 	}
 	if scan.At(n.s, n.start-1) == '+' && !scan.IsDigit(scan.At(n.s, n.start-2)) {
 		n.start, n.plus = n.start-1, true

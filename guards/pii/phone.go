@@ -22,14 +22,17 @@ func (n *number) phone() (end int) {
 	}
 	for _, format := range [...]int{n.northAmerican(), n.chinese()} {
 		if end = n.endAfter(format); end > 0 {
-			// Nothing but its first digits tells a bare number from an order's.
-			if cue := n.cue(); format == 1 && cue.kind == cueOther && cue.words == 0 {
+			// Nothing but its first digits tells a bare number from an order's, or from an amount.
+			if format == 1 && n.isQuantity(end) {
 				return 0
 			}
 			return end
 		}
 	}
-	if n.value(0, 2) == 0 && n.count > 2 && scan.At(n.s, n.start-1) != '/' && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
+	if n.isInHexDump() {
+		return 0
+	}
+	if n.value(0, 2) == 0 && n.groups[0].len() > 1 && n.count > 2 && scan.At(n.s, n.start-1) != '/' && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
 		if end = n.international(2); end > 0 {
 			return end
 		}
@@ -144,7 +147,7 @@ func (n *number) northAmerican() (count int) {
 	case line.gap == " " && exchange.gap == " " && n.s[exchange.start] >= '2' && !n.isRound(count):
 		// In a table of figures it needs a cue. Two phones side by side are no table.
 		twin := n.count == 6 && n.shaped(3, 3, 4, 3, 3, 4) || count == n.count && followsTwin(n.s, n.start)
-		if twin || n.alone(count) && n.cue().kind != cueOther {
+		if twin || n.alone(count) && n.cue().kind != cueOther && !n.isScale(count) {
 			return count
 		}
 	}

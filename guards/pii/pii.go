@@ -1,5 +1,3 @@
-// Package pii finds personal details that have a format: email addresses, phone, card, account and identity numbers,
-// and IP addresses.
 package pii
 
 import (
@@ -7,61 +5,40 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/guardrail/guardrail/guards/internal/scan"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-type kind uint8
-
-const (
-	none kind = iota
-	email
-	phone
-	creditCard
-	iban
-	usSSN
-	cnID
-	ipAddress
-)
-
-var (
-	names  = [...]string{"", "email", "phone", "credit_card", "iban", "us_ssn", "cn_id", "ip_address"}
-	labels = [...]string{"", "EMAIL", "PHONE", "CREDIT_CARD", "IBAN", "US_SSN", "CN_ID", "IP_ADDRESS"}
-)
-
 const (
 	// reach covers the longest name before an @, and a number's cue with the items that may stand between.
 	reach = 96
-	// margin also covers the domain of an address.
-	margin = maxDomain + 8
-	// maxChain is how many items in one run of digits hide the readings that straddle them. Further on, every reading
-	// is marked, since to go on counting would make a mark depend on text beyond the reach.
-	maxChain = 2
+	// margin covers the domain of an address, and a label with the longest value after it.
+	margin = 224
 )
 
-// starts matches wherever an item may start. One match can cover several such places, so each is tried.
-const starts = `\d(?:[ ()./` + scan.Dashes + `]{0,3}\d){6,15}` +
+// formats matches wherever an item with a format may start. One match can cover several such places, so each is tried.
+const formats = `\d(?:[ ()./+%` + scan.Dashes + `]{0,3}\d){6,15}` +
 	`|\d{1,3}\.\d{1,3}\.\d{1,3}\.\d` +
 	`|[0-9A-Fa-f]{3,4}:[0-9A-Fa-f]{0,4}:` +
 	`|(?:[A-Z]{2} ?|[A-Za-z]{2})\d\d[ ` + scan.Dashes + `]?[A-Za-z0-9]{3}(?:[ ` + scan.Dashes + `]?[A-Za-z0-9]){8}` +
-	`|[^\s@]@[^\s@]`
-
-// An item is a finding in a window of the text.
-type item struct {
-	kind       kind
-	start, end int
-}
+	`|[^\s@]@[^\s@]|%(?:25)?40|&#(?:0?64|x40);` +
+	`|[` + provinces + `][A-Za-z]` +
+	`|` + walletStarts
 
 type finder struct {
-	starts  guard.Pattern
-	wanted  [len(names)]bool
-	allowed map[string]bool
+	starts      guard.Pattern
+	phrases     phrasebook
+	wanted      [len(names)]bool
+	masks       [len(names)]string
+	allowed     map[string]bool
+	wholeTables bool
 }
 
-// Setup reads the keys types and allow.
+// Setup reads the keys types, allow and whole_tables.
 func Setup(config guard.Value) (guard.Func, error) {
-	f := &finder{starts: guard.Regex(starts), allowed: map[string]bool{}}
+	f := &finder{allowed: map[string]bool{}, wholeTables: config.Get("whole_tables").Bool()}
 	types := names[1:]
 	if list := config.Get("types"); list.Exists() {
 		if types = list.Strings(); len(types) == 0 {
@@ -73,7 +50,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		if k <= 0 {
 			return nil, errors.New("unknown type " + strconv.Quote(name))
 		}
-		f.wanted[k] = true
+		f.wanted[k], f.masks[k] = true, strings.ToUpper(name)
 	}
 	for i, value := range config.Get("allow").Strings() {
 		key := canonical(strings.TrimSpace(guard.Fold(value)))
@@ -82,67 +59,72 @@ func Setup(config guard.Value) (guard.Func, error) {
 		}
 		f.allowed[key] = true
 	}
-	guard.Detail("reach", strconv.Itoa(reach))
+	f.starts = guard.Regex(formats + f.learnLabels())
+	if !f.wholeTables {
+		guard.Detail("reach", strconv.Itoa(reach))
+	}
 	return f.check, nil
 }
 
-func (f *finder) check(req guard.Request) guard.Verdict {
-	text := scan.New(req)
-	var taken, marked, chain int // taken and marked are offsets in the text
-	for m := range f.starts.Find(req) {
-		s, i, end := text.Around(m, margin)
-		// The character before an @ may have gone to this match, and then the @ starts none of its own.
-		if scan.At(s, end) == '@' {
-			end++
-		}
-		for i = max(i, text.Folded(taken)); i < end; i++ {
-			found := f.itemAt(s, i)
-			if found.kind == none {
-				continue
-			}
-			span := text.Range(found.start, found.end)
-			switch {
-			case found.kind == email || !scan.IsDigit(scan.At(s, found.start-2)):
-				chain = 1
-			case text.Folded(taken) == found.start-1:
-				chain++
-			default:
-				chain = maxChain + 1
-			}
-			if chain <= maxChain && found.kind != email {
-				taken, i = span.End, found.end-1
-			}
-			if span.End > marked && f.wanted[found.kind] && !f.allows(s[found.start:found.end]) {
-				marked = span.End
-				text.Mark(span, labels[found.kind], names[found.kind])
-			}
+// learnLabels takes in the labels of the wanted types, and returns further alternatives for the pattern.
+func (f *finder) learnLabels() (pattern string) {
+	var rare, common []string
+	for i := range labels {
+		if f.wanted[labels[i].kind] {
+			r, c := f.phrases.add(&labels[i])
+			rare, common = append(rare, r...), append(common, c...)
 		}
 	}
-	return text.Verdict()
+	if len(rare) > 0 {
+		pattern += `|(?i:` + strings.Join(rare, "|") + `)`
+	}
+	if len(common) > 0 {
+		pattern += `|(?i:` + strings.Join(common, "|") + `)` + fieldOrCell
+	}
+	return pattern
 }
 
 // itemAt returns the item whose first letter or digit, or whose @, is s[i].
 func (f *finder) itemAt(s string, i int) (found item) {
-	c := s[i]
-	switch {
-	case c == '@':
+	switch c := s[i]; {
+	case c == '@' || c == '%' || c == '&':
 		return emailAt(s, i)
-	case !scan.IsAlnum(c) || scan.IsDigit(scan.At(s, i-1)) && !scan.StartsWord(s, i):
+	case isHan(s, i):
+		return plateAt(s, i)
+	case !scan.IsAlnum(c) || scan.IsDigit(scan.At(s, i-1)) && !scan.StartsWord(s, i) || isInEscape(s, i):
 		return item{}
-	case scan.StartsWord(s, i):
-		if found = ipv6At(s, i); found.kind == none && scan.IsLetter(c) {
-			found = ibanAt(s, i)
-		}
-	case scan.HasSuffixFold(s[:i], "iban"):
-		found = ibanAt(s, i)
 	}
-	if found.kind == none && scan.IsDigit(c) {
+	found = codeAt(s, i)
+	if found.kind == none && scan.IsDigit(s[i]) {
 		found = numberAt(s, i)
 	}
 	if found.kind != none && f.wanted[email] && found.kind != ipAddress && namesMailbox(s, found) {
 		return item{}
 	}
 	return found
+}
+
+// codeAt returns an item that may have letters in it.
+func codeAt(s string, i int) (found item) {
+	if !scan.StartsWord(s, i) {
+		if scan.HasSuffixFold(s[:i], "iban") {
+			return ibanAt(s, i)
+		}
+		return item{}
+	}
+	found = ipv6At(s, i)
+	if found.kind == none {
+		found = ibanAt(s, i)
+	}
+	if found.kind == none {
+		found = walletAt(s, i)
+	}
+	return found
+}
+
+// isInEscape reports whether s[i] is the 2 of %20 or %2B.
+func isInEscape(s string, i int) bool {
+	return scan.At(s, i-1) == '%' && (strings.HasPrefix(s[i:], "20") || scan.HasPrefixFold(s[i:], "2b"))
 }
 
 func (f *finder) allows(value string) bool {
@@ -160,14 +142,16 @@ func (f *finder) allows(value string) bool {
 	return f.allowed[key] || at > 0 && f.allowed[key[at:]]
 }
 
+var unescaper = strings.NewReplacer("%40", "@", "%2540", "@", "&#64;", "@", "&#064;", "@", "&#x40;", "@", "%2b", "+", "%20", " ")
+
 // canonical drops the case of a value, and the punctuation of a number.
 func canonical(value string) string {
-	value = strings.ToLower(value)
+	value = unescaper.Replace(strings.ToLower(value))
 	if _, isIP := parseIPv4(value); isIP || strings.ContainsAny(value, "@:") {
 		return value
 	}
 	return strings.Map(func(r rune) rune {
-		if r < 0x80 && scan.IsAlnum(byte(r)) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r
 		}
 		return -1

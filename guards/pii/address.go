@@ -1,0 +1,224 @@
+package pii
+
+import (
+	"strings"
+
+	"github.com/guardrail/guardrail/guards/internal/scan"
+)
+
+const (
+	// maxAddress is in bytes, and maxChineseAddress in characters. Both are within the reach.
+	maxAddress        = 90
+	maxChineseAddress = 48
+
+	streetWords wordList = " street st road rd avenue ave av boulevard blvd lane ln drive dr court ct place pl square sq terrace " +
+		"way close crescent circle cir parkway pkwy highway hwy trail plaza row gardens grove mews alley loop walk hill park " +
+		"broadway box rue via viale piazza calle avenida rua strasse straße str platz allee ul "
+	unitWords wordList = " apt apartment flat suite ste unit floor fl room rm building bldg no po p o n s e w ne nw se sw "
+	// placeParticles join the words of a place's name: rue de la Paix, Newcastle upon Tyne.
+	placeParticles wordList = " de la le du des del di da do van der am upon "
+	// notPlaces start what follows an address.
+	notPlaces wordList = " i please thanks thank and but or the a an to of in on at for from with my it is phone tel email call " +
+		"minute minutes mile miles hour hours "
+)
+
+// streetEndings are the words for a street that some languages join to its name: Hauptstraße.
+var streetEndings = [...]string{"straße", "strasse", "str", "weg", "gasse", "platz", "straat", "laan", "gatan", "vägen", "vej", "gade", "katu"}
+
+// A postal is what has been read of an address in an alphabet.
+type postal struct {
+	words, numbers, capitals int
+	// pending counts the words in lower case that only a street word after them can vouch for.
+	pending   int
+	hasStreet bool
+}
+
+// latinAddress reads a house number and a street, and the place and postcode that follow.
+func (v slot) latinAddress() (end int) {
+	s := v.s[:min(len(v.s), v.start+maxAddress)]
+	var p postal
+	onNewLine := false
+	for i := v.start; ; {
+		last := wordEnd(s, i)
+		word := s[i:last]
+		if word == "" || continuesAsCode(s, last) && !isAbbreviation(word) && s[last] != '/' || !p.take(word, v.force) {
+			return end
+		}
+		// The next line is part of the address only as far as a number in it shows.
+		hasDigit := countDigits(word) > 0
+		isPostcode := hasDigit && len(word) >= 3
+		onNewLine = onNewLine && !isPostcode
+		dangles := p.pending > 0 || placeParticles.has(word) || unitWords.has(word) && len(word) > 2
+		if p.isWhole(v) && !onNewLine && !dangles {
+			end = last
+		}
+		gap := addressGap(s, last, word)
+		// An American address ends with its ZIP code.
+		isZIP := end == last && countDigits(word) >= 5 && i >= 3 && scan.IsUpper(s[i-2]) && scan.IsUpper(s[i-3])
+		if gap == 0 || isZIP {
+			return end
+		}
+		onNewLine = onNewLine || strings.Contains(s[last:last+gap], "\n")
+		i = last + gap
+	}
+}
+
+// take reports whether word can be the next in the address.
+func (p *postal) take(word string, f force) bool {
+	p.words++
+	count := countDigits(word)
+	switch {
+	case count > 0:
+		p.numbers++
+		isZIP4 := len(word) == 10 && word[5] == '-'
+		return p.pending == 0 && (count <= 6 && len(word) <= 8 || isZIP4) && !strings.HasPrefix(word, "0x")
+	case isStreet(word) && (p.words > 1 || len(word) > 2):
+		p.hasStreet, p.pending = true, 0
+	case unitWords.has(word), placeParticles.has(word):
+	case notPlaces.has(word):
+		return false
+	case isCapitalised(word):
+		p.capitals++
+	case f == states && p.numbers == 1 && !p.hasStreet:
+		p.pending++
+	default:
+		return false
+	}
+	return p.pending <= 2 && (p.hasStreet || p.words < 8)
+}
+
+// isWhole takes a street with a number. In a field, two numbers and some names will do: "7 Kingsmead, Leeds LS1 4AB".
+func (p *postal) isWhole(v slot) bool {
+	if p.hasStreet {
+		return p.numbers > 0 && p.words >= 2 && (p.words > 2 || p.capitals == 0 && !scan.IsDigit(v.s[v.start]) || v.assigned)
+	}
+	return v.assigned && v.force == states && p.numbers >= 2 && p.capitals >= 2
+}
+
+func isStreet(word string) bool {
+	for _, ending := range streetEndings {
+		if len(word) > len(ending)+2 && strings.HasSuffix(word, ending) && isCapitalised(word) {
+			return true
+		}
+	}
+	return streetWords.has(word)
+}
+
+func isAbbreviation(word string) bool {
+	return len(word) <= 4 && (unitWords.has(word) || streetWords.has(word)) && !isOneOf(word, "road", "lane", "way", "park", "hill") ||
+		strings.HasSuffix(word, "str")
+}
+
+// addressGap returns the length of what parts word, which ends at s[i], from the next of the address, or 0.
+func addressGap(s string, i int, word string) int {
+	start := i
+	if scan.At(s, i) == '.' && isAbbreviation(word) {
+		i++
+		// After "Main St." a new sentence may start.
+		if streetWords.has(word) && scan.At(s, i) == ' ' && scan.IsLetter(scan.At(s, i+1)) && !unitWords.has(s[i+1:wordEnd(s, i+1)]) {
+			return 0
+		}
+	}
+	i += prefixAmong(s[i:], []string{",", "%2c", "/"})
+	i += prefixAmong(s[i:], []string{"\n", "\r\n"})
+	i += spaceAt(s, i)
+	i += prefixAmong(s[i:], []string{"#"})
+	return i - start
+}
+
+// The parts of a Chinese address end in these words. A door's part has a number before it.
+var (
+	areaParts   = []string{"省", "市", "区", "區", "县", "縣", "镇", "鎮", "乡", "鄉", "旗", "街道"}
+	streetParts = []string{
+		"小区", "社区", "校区", "路", "街", "大道", "道", "巷", "胡同", "村", "里", "屯", "庄", "花园", "家园", "园", "苑", "大厦", "大廈", "大楼",
+		"广场", "公寓", "中心", "大学", "学院", "宿舍", "城", "府", "湾", "酒店", "驿站",
+	}
+	doorParts = []string{"号楼", "号院", "号", "號", "室", "栋", "棟", "幢", "楼", "樓", "层", "单元", "座", "弄", "组", "队", "期", "段", "房", "户", "门"}
+)
+
+const (
+	numerals = "一二三四五六七八九十〇零甲乙丙"
+	// neverInPlaces are words of grammar.
+	neverInPlaces = "的了是吗呢吧啊我你他她请很就也还把给这那哪"
+
+	afterPlaces wordList = " 电话 電話 手机 手機 邮编 收件 收货 联系 姓名 谢谢 附近 旁边 然后 可以 需要 麻烦 "
+)
+
+// A chinesePlace is what has been read of a Chinese address.
+type chinesePlace struct {
+	areas, streets, doors int
+	// end is that of the last part, and since counts the characters after it.
+	end, since int
+}
+
+// chineseAddress reads as far as the last part that it knows.
+func (v slot) chineseAddress() (end int) {
+	s := v.s[:min(len(v.s), v.start+3*maxChineseAddress)]
+	var p chinesePlace
+	for i, chars := v.start, 0; chars < maxChineseAddress && p.since <= 12; chars++ {
+		next := p.step(s, i)
+		if next == i {
+			break
+		}
+		chars += max(0, countDigits(s[i:next])-1)
+		i = next
+	}
+	hasDoor := p.doors > 0 && p.areas+p.streets+p.doors >= 2
+	hasStreet := p.streets > 0 && (p.areas >= 2 || v.force == states && p.areas+p.streets >= 2)
+	isDistrict := v.force == states && p.areas >= 2 && !isHan(s, p.end)
+	if hasDoor || hasStreet || isDistrict {
+		return p.end
+	}
+	return 0
+}
+
+// step reads a word or a number at s[i], and returns its end. That is i if the address cannot go on.
+func (p *chinesePlace) step(s string, i int) int {
+	c := scan.At(s, i)
+	switch {
+	case scan.IsAlnum(c):
+		return p.number(s, i)
+	case c == ' ' || c == '-' || c == '#' || c == '(' || c == ')':
+		p.since += 2
+		return i + 1
+	case c == ',' && p.doors == 0 && p.since == 0 && p.areas > 0:
+		p.since += 6
+		return i + 1
+	case !isHan(s, i), strings.Contains(neverInPlaces, s[i:i+3]), afterPlaces.has(s[i:min(len(s), i+6)]):
+		return i
+	}
+	isNumbered := scan.IsAlnum(scan.At(s, i-1)) || scan.At(s, i-1) == ' ' && scan.IsDigit(scan.At(s, i-2)) ||
+		isHan(s, i-3) && strings.Contains(numerals, s[i-3:i])
+	door, area, street := prefixAmong(s[i:], doorParts), prefixAmong(s[i:], areaParts), prefixAmong(s[i:], streetParts)
+	switch {
+	case door > 0 && isNumbered:
+		p.doors, p.end, p.since = p.doors+1, i+door, 0
+	case area > 0 && p.since > 0:
+		p.areas, p.end, p.since = p.areas+1, i+area, 0
+	case street > 0 && p.since > 0:
+		p.streets, p.end, p.since = p.streets+1, i+street, 0
+	default:
+		p.since++
+		return i + 3
+	}
+	return p.end
+}
+
+// number reads letters and digits. Right after a part they are a door of their own, as in 3单元502 and 示例小区3-2-502.
+func (p *chinesePlace) number(s string, i int) int {
+	end := alnum.Skip(s, i)
+	if end-i > 6 || unitAt(s, end) && prefixAmong(s[end:], doorParts) == 0 || scan.At(s, end) == '.' || scan.At(s, end) == '@' {
+		return i
+	}
+	// The first groups of a phone number are short too.
+	if gapAt(s, end) != "" && countDigits(s[i:min(len(s), i+13)]) >= 10 {
+		return i
+	}
+	isDoor := countDigits(s[i:end]) > 0 && prefixAmong(strings.TrimPrefix(s[end:], " "), doorParts) == 0
+	if isDoor && p.streets+p.doors > 0 && p.since <= 2 {
+		p.doors, p.end, p.since = p.doors+1, end, 0
+	} else {
+		p.since++
+	}
+	return end
+}

@@ -1,0 +1,156 @@
+package pii
+
+import (
+	"math"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/guards/internal/scan"
+	"github.com/guardrail/guardrail/sdk/go/guard"
+)
+
+// maxChain is how many items in one run of digits hide the readings that straddle them. Further on, every reading
+// is marked, since to go on counting would make a mark depend on text beyond the reach.
+const maxChain = 2
+
+// A search is one pass over the text of a request. Its offsets are in that text.
+type search struct {
+	*finder
+	text *scan.Text
+	// No item is sought before taken, and none that ends by marked is marked again.
+	taken, marked int
+	chain         int
+
+	// table is the one being read, if any. No header is sought before examined.
+	table    *table
+	examined int
+	// mayStream says that the proxy may be relying on the reach.
+	mayStream bool
+}
+
+func (f *finder) check(req guard.Request) guard.Verdict {
+	r := search{finder: f, text: scan.New(req), mayStream: !f.wholeTables && req.Stage() == abi.Output}
+	for m := range f.starts.Find(req) {
+		r.readCells(m.Start)
+		r.readMatch(m)
+	}
+	r.readCells(math.MaxInt)
+	return r.text.Verdict()
+}
+
+func (r *search) readMatch(m guard.Match) {
+	s, i, end := r.text.Around(m, margin)
+	// The character before an @ may have gone to this match, and then the @ starts none of its own.
+	if scan.At(s, end) == '@' {
+		end++
+	}
+	for i = max(i, r.text.Folded(r.taken)); i < end; i++ {
+		found := r.itemAt(s, i)
+		if found.kind != none {
+			r.takeFormat(s, found)
+		} else if !r.readLabel(s, i) {
+			continue
+		}
+		i = max(i, r.text.Folded(r.taken)-1)
+	}
+}
+
+func (r *search) takeFormat(s string, found item) {
+	switch {
+	case found.kind == email || !scan.IsDigit(scan.At(s, found.start-2)):
+		r.chain = 1
+	case r.text.Folded(r.taken) == found.start-1:
+		r.chain++
+	default:
+		r.chain = maxChain + 1
+	}
+	end := r.mark(s, found)
+	if r.chain <= maxChain && found.kind != email {
+		r.taken = end
+	}
+}
+
+// mark returns the item's end in the text, whether or not the config lets it be marked.
+func (r *search) mark(s string, found item) (end int) {
+	span := r.text.Range(found.start, found.end)
+	if span.End > r.marked && r.wanted[found.kind] && !r.allows(s[found.start:found.end]) {
+		r.marked = span.End
+		r.text.Mark(span, r.masks[found.kind], names[found.kind])
+	}
+	return span.End
+}
+
+// readLabel takes the values that a label at s[i] announces, and reports whether there were any.
+func (r *search) readLabel(s string, i int) (took bool) {
+	p, labelEnd := r.phrases.at(s, i)
+	if p.label == nil {
+		return false
+	}
+	// What a window holds beyond the margin depends on the matches before, so it must not count.
+	s = s[:min(len(s), i+margin)]
+	v, ok := slotAfter(p, s, i, labelEnd)
+	for ok && v.start-labelEnd <= maxLink {
+		found := item{p.kind, v.start, v.read()}
+		if found.end == 0 {
+			break
+		}
+		r.takeValue(s, found)
+		took = true
+		v, ok = v.next(found.end)
+	}
+	if !took {
+		r.seekTable(r.text.Range(i, labelEnd).Start)
+	}
+	return took
+}
+
+// takeValue lets a format that is surer than the label name the value: a card after "account no." is a card.
+func (r *search) takeValue(s string, found item) {
+	if r.wanted[email] && namesMailbox(s, found) {
+		return
+	}
+	if format := r.itemAt(s, found.start); r.wanted[format.kind] && format.end >= found.end {
+		mayBePhone := found.kind == chatID || found.kind == bankAccount && format.end-format.start == 11
+		if format.kind != phone || mayBePhone {
+			found = format
+		}
+	}
+	r.taken = max(r.taken, r.mark(s, found))
+}
+
+// seekTable opens a table if the label at this offset is in a header.
+func (r *search) seekTable(at int) {
+	if r.table != nil || at < r.examined {
+		return
+	}
+	line, ok := lineAround(r.text.Raw(), at)
+	r.examined = line.End
+	if !ok {
+		return
+	}
+	r.table = r.phrases.tableUnder(r.text.Raw(), line)
+	if r.table != nil {
+		r.table.bounded = r.mayStream
+	}
+}
+
+// readCells takes the values in the open table's cells, up to those that start at an offset.
+func (r *search) readCells(upTo int) {
+	for r.table != nil {
+		cell, heading, ok := r.table.peek()
+		if !ok {
+			r.examined, r.table = max(r.examined, r.table.next), nil
+			return
+		}
+		if cell.Start > upTo {
+			return
+		}
+		r.table.column++
+		if cell.Start < r.taken || cell.End-cell.Start > margin {
+			continue
+		}
+		s, start, end := r.text.Around(cell, margin)
+		if found := itemInCell(heading, s[:end], start); found.kind != none {
+			r.takeValue(s, found)
+		}
+	}
+}
