@@ -114,8 +114,10 @@ func addressGap(s string, i int, word string) int {
 	start := i
 	if scan.At(s, i) == '.' && isAbbreviation(word) {
 		i++
-		// After "Main St." a new sentence may start.
-		if streetWords.has(word) && scan.At(s, i) == ' ' && scan.IsLetter(scan.At(s, i+1)) && !unitWords.has(s[i+1:wordEnd(s, i+1)]) {
+		// After "Main St." a new sentence may start, but not after "50 St.".
+		isSaint := scan.IsDigit(scan.At(s, start-len(word)-2))
+		endsSentence := scan.At(s, i) == ' ' && scan.IsLetter(scan.At(s, i+1)) && !unitWords.has(s[i+1:wordEnd(s, i+1)])
+		if streetWords.has(word) && !isSaint && endsSentence {
 			return 0
 		}
 	}
@@ -195,7 +197,7 @@ func (p *chinesePlace) step(s string, i int) int {
 		p.doors, p.end, p.since = p.doors+1, i+door, 0
 	case area > 0 && p.since > 0:
 		p.areas, p.end, p.since = p.areas+1, i+area, 0
-	case street > 0 && p.since > 0:
+	case street > 0 && (p.since > 0 || p.streets+p.areas > 0):
 		p.streets, p.end, p.since = p.streets+1, i+street, 0
 	default:
 		p.since++

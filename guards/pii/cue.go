@@ -54,7 +54,8 @@ func cueBefore(s string, i int) cue {
 			if labelled && words == 0 && isOneOf(s[i:end], "text", "message") { // a field of JSON
 				kind = cueOther
 			}
-			if kind == cueCall && isDetached(s[end:from]) || strings.HasSuffix(s[:i], "</") {
+			isLoose := kind == cueCall || isOneOf(s[i:end], "ph")
+			if isLoose && isDetached(s[end:from]) || strings.HasSuffix(s[:i], "</") {
 				return cue{}
 			}
 			if kind != noCue && kind != cuePlace {
@@ -80,10 +81,14 @@ func cueBefore(s string, i int) cue {
 
 // isDetached reports whether what lies between a word such as "call" and a number is code, or a paragraph's end.
 func isDetached(between string) bool {
-	isField := strings.HasPrefix(between, "_n") || strings.HasPrefix(between, "_ph") // contact_no
-	inName := strings.HasPrefix(between, "_") && !isField || scan.IsDigit(scan.At(between, 0))
-	return inName || strings.ContainsAny(between, "({}[];") && !strings.HasPrefix(between, " (") ||
-		strings.Contains(between, "\n\n") || strings.Contains(between, " = ") || strings.Contains(between, ":=")
+	rest := strings.TrimPrefix(between, "_")
+	continues := len(rest) < len(between) || scan.IsAlnum(scan.At(rest, 0))
+	if continues && prefixAmong(rest, []string{"no", "num", "number", "info", "me", "us"}) == 0 { // MessageKind, but not contact_no
+		return true
+	}
+	isCode := strings.ContainsAny(between, "({}[];") && !strings.HasPrefix(between, " (") ||
+		strings.Contains(between, " = ") || strings.Contains(between, ":=")
+	return isCode || strings.Contains(between, "\n\n")
 }
 
 // wordStart parts the words of camelCase too.

@@ -35,7 +35,9 @@ func (v slot) document() (end int) {
 			end = last
 		}
 		gap := scan.At(v.s, last)
-		if gap != '-' && (gap != ' ' || end > 0 && len(group) > 6 && v.kind != ukNINO) {
+		// A space after a long group parts two numbers, unless the group is the birth date in an identity number.
+		isComplete := end > 0 && len(group) > 6 && (v.kind != cnID || len(c.chars) != 14)
+		if gap != '-' && (gap != ' ' || isComplete) {
 			return end
 		}
 		i = last
@@ -48,7 +50,7 @@ func (v slot) fits(c code) bool {
 	case passport: // X00000001, C01X00T47
 		return 6 <= length && length <= 12 && c.digits >= 4 && length-c.digits <= 5
 	case drivingLicence: // D0000001, SAMPL753116SM9IJ
-		return 6 <= length && length <= 19 && c.digits >= 4
+		return 6 <= length && length <= 19 && c.digits >= 4 && (v.force == states || v.assigned)
 	case usITIN: // 900-70-0001
 		return c.isNumber(9, 9) && c.chars[0] == '9' && c.chars[3] >= '5'
 	case ukNHS: // 999 000 0018
@@ -118,8 +120,12 @@ func (v slot) chatID() (end int) {
 	// Without a digit it could be any word, as in 微信Android版.
 	isNamed := isHan(v.text, 0) && (v.assigned || strings.HasSuffix(v.s[:v.start], "号"))
 	isHandle := scan.IsLetter(id[0]) && v.text != "qq" && (count > 1 || isNamed)
-	// In code, vx and qq are variables.
-	isVariable := len(v.text) == 2 && strings.HasSuffix(v.s[:v.start], "= ")
+	// Outside Chinese text, vx and qq are variables too.
+	before := v.s[max(0, v.start-24):v.start]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	inChinese := strings.Contains(before, "QQ") || strings.ContainsFunc(before, func(r rune) bool { return 0x4E00 <= r && r <= 0x9FFF })
+	isField := v.inCell || v.assigned && !strings.HasSuffix(v.s[:v.start], "= ")
+	isVariable := len(v.text) == 2 && !inChinese && !isField
 	if isVariable || !isNumber && !isHandle {
 		return 0
 	}

@@ -108,7 +108,7 @@ type slot struct {
 // slotAfter finds where the value starts, for a phrase at s[from:to].
 func slotAfter(p phrase, s string, from, to int) (v slot, ok bool) {
 	isClosingTag := strings.HasSuffix(s[:from], "</")
-	if p.force == heads || isClosingTag || p.text == "name" && isQualified(s, from) {
+	if p.force == heads || isClosingTag || p.isPartOfName(s, from) {
 		return slot{}, false
 	}
 	v = slot{phrase: p, s: s, start: to, assigned: strings.HasSuffix(p.text, " is")}
@@ -126,10 +126,17 @@ func slotAfter(p phrase, s string, from, to int) (v slot, ok bool) {
 	return v, v.start > 0
 }
 
-// isQualified reports whether the word at s[i] ends a longer name, such as "file name", "host_name" or "className".
-func isQualified(s string, i int) bool {
+// isPartOfName reports whether the phrase at s[i] ends a longer name that means something else: "file name", "op_vx".
+func (p phrase) isPartOfName(s string, i int) bool {
 	c := scan.At(s, i-1)
-	return !scan.StartsWord(s, i) || strings.IndexByte(" _-.", c) >= 0 && scan.IsLetter(scan.At(s, i-2))
+	isJoined := !scan.StartsWord(s, i) || strings.IndexByte("_-.", c) >= 0 && scan.IsLetter(scan.At(s, i-2))
+	switch p.text {
+	case "name":
+		return isJoined || c == ' ' && scan.IsLetter(scan.At(s, i-2))
+	case "vx", "eth", "aba":
+		return isJoined
+	}
+	return false
 }
 
 // ties say that the value comes next, and fillers may stand between it and its label.
@@ -137,7 +144,7 @@ var (
 	ties    = [...]string{":", "=", ">", "\t", "|", "is ", "was ", "是", "为", "為", "叫做", "叫", "改成", "填写", "填", "写"}
 	fillers = [...]string{
 		" ", "\"", "'", "*", "`", "\\", "“", "「", "【", "】", "]", "_", "#", "- ", "value", "number", "num", "no.", "no", "id", "line",
-		"号码", "號碼", "号", "號", "信息", "如下", "就", "也", "改", "在", "了",
+		"号码", "號碼", "号", "號", "址", "信息", "如下", "就", "也", "改", "在", "了",
 	}
 )
 

@@ -29,9 +29,10 @@ var labels = [...]label{
 	{
 		drivingLicence, states,
 		"driver s license|driver s licence|driver license|driver licence|driving licence|driving license|" +
-			"license number|licence number|dl number|dl no|dl#|驾驶证|驾照|駕照|駕駛證",
+			"dl number|dl no|dl#|驾驶证|驾照|駕照|駕駛證",
 		"driver's license «D000-0000-0001»",
 	},
+	{drivingLicence, hints, "license number|licence number|license no|licence no", "Licence no: «D0000001»"},
 	{usITIN, states, "itin|taxpayer|tax id", "ITIN «900-70-0001»"},
 	{ukNHS, states, "nhs", "NHS number «999 000 0018»"},
 	{ukNINO, states, "national insurance|ni number|ni no|nino", "NI number: «QQ 12 34 56 C»"},
@@ -43,6 +44,7 @@ var labels = [...]label{
 	},
 	{bankAccount, hints, "account|routing|账号|帐号|账户|帐户|帳號|帳戶", "账号：«6200 0000 0000 0001»"},
 	{cnID, states, "身份证|身份證|身分證|身份号|证件号|證件號|社保卡|社保号|医保卡|医保号|军官证|居住证", "身份证号«110105194912310021»"},
+	{cnID, hints, "证件|證件", "证件：«H00000001»"},
 	{cryptoWallet, states, "wallet|eth|ethereum|usdt|usdc|solana|钱包|錢包|以太坊", "ETH «0x00000000000000000000000000000000000a11ce»"},
 	{chatID, states, "微信|wechat|vx|qq|扣扣", "微信号：«kim_2026»"},
 	{
@@ -53,7 +55,7 @@ var labels = [...]label{
 	},
 	{
 		streetAddress, hints,
-		"live on|lives on|moved to|moving to|send it to|mail it to|located at|" +
+		"live on|lives on|moved to|moving to|send it to|mail it to|" +
 			"住在|家住|我住|家在|住于|寄到|寄往|寄至|送到|送至|送往|发到|发往|搬到|户籍|户口",
 		"请寄到«杭州市西湖区示例路88号»，谢谢",
 	},
@@ -69,7 +71,7 @@ var labels = [...]label{
 		personName, hints,
 		"name|customer|patient|recipient|contact|" +
 			"我是|本人|患者|病人|客户|员工|学生|乘客|旅客|业主|车主|房东|租客|法人|代表人|负责人|经办人|当事人|借款人|入住人|乘机人|就诊人|" +
-			"原告|被告|家长|父亲|母亲|配偶|妻子|丈夫|儿子|女儿",
+			"原告|被告|家长|父亲|母亲|爸爸|妈妈|配偶|妻子|丈夫|老公|老婆|儿子|女儿|孩子|朋友|同事|转给|转账给|汇给|寄给",
 		"患者«王小明»，男",
 	},
 	{phone, heads, "phone|telephone|mobile|cell|tel|fax|电话|電話|手机|手機|联系方式", "id,phone\n1,«5550143»"},

@@ -104,10 +104,13 @@ func (n *number) isInHexDump() bool {
 	if n.count == 1 || width != 2 && width != 4 || strings.TrimSpace(last.gap) != "" {
 		return false
 	}
-	before := strings.TrimRight(n.s[max(0, n.start-8):n.start], " ")
-	after := strings.TrimLeft(n.s[last.end:min(len(n.s), last.end+8)], " ")
-	previous := before[alnum.SkipBack(before, len(before), 8):]
-	return isHexGroup(previous, width) || isHexGroup(after[:alnum.Skip(after, 0)], width)
+	groups := 0
+	for word := range strings.FieldsSeq(n.s[max(0, n.start-32):min(len(n.s), last.end+24)]) {
+		if isHexGroup(word, width) {
+			groups++
+		}
+	}
+	return groups >= 2
 }
 
 // isHexGroup wants a digit and a letter, since "be" is a word and "12" may be anything.

@@ -151,6 +151,10 @@ func (v slot) chineseName() (end int) {
 	if n := prefixAmong(s[given:], chineseTitles); n > 0 {
 		return given + n
 	}
+	// Forms pad a name of two characters to the width of three.
+	if v.assigned && scan.At(s, given) == ' ' && isHan(s, given+1) && !isHan(s, given+4) {
+		given++
+	}
 	if !isHan(s, given) || strings.Contains(neverInNames, s[given:given+3]) {
 		return 0
 	}

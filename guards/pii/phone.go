@@ -174,7 +174,7 @@ func (n *number) chinese() (count int) {
 	}
 	for i := first; i < min(n.count, first+3); i++ {
 		g := n.groups[i]
-		if i > first && (g.len() < 3 || g.gap == "." && i == first+1 && g.total == at+11 || g.gap == "/") {
+		if i > first && (g.len() < 3 || g.gap == "." && g.len() != 4 || g.gap == "/") {
 			break
 		}
 		if g.total == at+11 && isMobilePrefix(n.value(at, at+3)) && (i == first || n.groups[first].total == at+3) {
@@ -182,9 +182,12 @@ func (n *number) chinese() (count int) {
 		}
 	}
 	area := n.groups[0].len()
-	if n.digits[0] == '0' && n.digits[1] != '0' && (area == 3 || area == 4) && (n.shaped(area, 7) || n.shaped(area, 8)) &&
-		(n.paren || n.groups[1].gap == "-") {
+	hasArea := n.digits[0] == '0' && n.digits[1] != '0' && (area == 3 || area == 4) && (n.paren || n.groups[1].gap == "-")
+	switch {
+	case hasArea && (n.shaped(area, 7) || n.shaped(area, 8)):
 		return 2
+	case hasArea && n.shaped(area, 4, 4) && n.groups[2].gap == " ":
+		return 3
 	}
 	return 0
 }

@@ -119,7 +119,8 @@ func (r *search) takeValue(s string, found item) {
 
 // seekTable opens a table if the label at this offset is in a header.
 func (r *search) seekTable(at int) {
-	if r.table != nil || at < r.examined {
+	// A row may look like a header. In a stream it is taken for one, since the real header may lie beyond the reach.
+	if at < r.examined || r.table != nil && !r.mayStream {
 		return
 	}
 	line, ok := lineAround(r.text.Raw(), at)
@@ -127,9 +128,9 @@ func (r *search) seekTable(at int) {
 	if !ok {
 		return
 	}
-	r.table = r.phrases.tableUnder(r.text.Raw(), line)
-	if r.table != nil {
-		r.table.bounded = r.mayStream
+	if t := r.phrases.tableUnder(r.text.Raw(), line); t != nil {
+		t.bounded = r.mayStream
+		r.table = t
 	}
 }
 
@@ -138,7 +139,10 @@ func (r *search) readCells(upTo int) {
 	for r.table != nil {
 		cell, heading, ok := r.table.peek()
 		if !ok {
-			r.examined, r.table = max(r.examined, r.table.next), nil
+			if !r.mayStream {
+				r.examined = max(r.examined, r.table.next)
+			}
+			r.table = nil
 			return
 		}
 		if cell.Start > upTo {

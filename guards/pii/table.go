@@ -72,15 +72,31 @@ func (t *table) readHeadings(b *phrasebook) (labelled bool) {
 		t.headings = append(t.headings, p)
 		labelled = labelled || p.label != nil
 	}
+	t.trustNames()
 	// A lone word over some lines is too little to make those lines names.
 	return labelled && (len(t.row) > 1 || t.headings[0].kind != personName)
+}
+
+// trustNames takes a column headed "name" to be of people if another holds their details.
+func (t *table) trustNames() {
+	isPersonal := false
+	for i, cell := range t.row {
+		p := t.headings[i]
+		isDetail := p.label != nil && p.kind != personName && p.force != hints && p.text != "address"
+		isPersonal = isPersonal || isDetail || isOneOf(t.text[cell.Start:cell.End], "email", "e-mail", "age", "dob", "gender")
+	}
+	for i, p := range t.headings {
+		if isPersonal && p.label != nil && p.kind == personName {
+			t.headings[i] = phrase{"full name", &label{kind: personName, force: states}}
+		}
+	}
 }
 
 // heading returns the label that a heading ends with, as in "Home phone no.".
 func (b *phrasebook) heading(s string) phrase {
 	for i := range len(s) {
 		p, end := b.at(s, i)
-		if p.label == nil || p.text == "name" && isQualified(s, i) {
+		if p.label == nil || p.isPartOfName(s, i) {
 			continue
 		}
 		v := slot{phrase: p, s: s, start: end}

@@ -16,6 +16,7 @@ var tables = []string{
 	"工号\t姓名\t住址\n" + strings.Repeat("10000001\t«张三»\t«示例市中山路8号»\n", 9),
 	"ID        SSN          ZIP\n" + strings.Repeat("10000001  «536228726»    627040001\n", 9),
 	"Mobile\n" + strings.Repeat("«5550143»\n", 20) + "Totals\n5550143",
+	"Name | Email\n«Kolby Reese» | none",
 	"id,full name\n" + strings.Repeat("1,«Szabina Núñez»\n", 9),
 	"| 姓名 | «张三» |\n| 金额 | 12 |\n| 高度 | 3 |",
 	"name,size\nHello World,5550143\nRun Tests,5550144",
