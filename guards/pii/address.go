@@ -9,17 +9,18 @@ import (
 const (
 	// maxAddress is in bytes, and maxChineseAddress in characters. Both are within the reach.
 	maxAddress        = 90
-	maxChineseAddress = 48
+	maxChineseAddress = 44
 
-	streetWords wordList = " street st road rd avenue ave av boulevard blvd lane ln drive dr court ct place pl square sq terrace " +
-		"way close crescent circle cir parkway pkwy highway hwy trail plaza row gardens grove mews alley loop walk hill park " +
-		"broadway box rue via viale piazza calle avenida rua strasse straße str platz allee ul "
-	unitWords wordList = " apt apartment flat suite ste unit floor fl room rm building bldg no po p o n s e w ne nw se sw "
+	streetWords wordList = " allee alley av ave avenida avenue blvd boulevard box broadway calle cir circle close " +
+		"court crescent ct dr drive gardens grove highway hill hwy lane ln loop mews park parkway piazza pkwy pl place " +
+		"platz plaza rd road row rua rue sq square st str strasse straße street terrace trail ul via viale walk way "
+	unitWords wordList = " apartment apt bldg building e fl flat floor n ne no nw o p po rm room s se ste suite sw " +
+		"unit w "
 	// placeParticles join the words of a place's name: rue de la Paix, Newcastle upon Tyne.
-	placeParticles wordList = " de la le du des del di da do van der am upon "
+	placeParticles wordList = " am da de del der des di do du la le upon van "
 	// notPlaces start what follows an address.
-	notPlaces wordList = " i please thanks thank and but or the a an to of in on at for from with my it is phone tel email call " +
-		"minute minutes mile miles hour hours "
+	notPlaces wordList = " a an and at but call email for from hour hours i in is it mile miles minute minutes my of " +
+		"on or phone please tel thank thanks the to with "
 )
 
 // streetEndings are the words for a street that some languages join to its name: Hauptstraße.
@@ -143,7 +144,7 @@ const (
 	// neverInPlaces are words of grammar.
 	neverInPlaces = "的了是吗呢吧啊我你他她请很就也还把给这那哪"
 
-	afterPlaces wordList = " 电话 電話 手机 手機 邮编 收件 收货 联系 姓名 谢谢 附近 旁边 然后 可以 需要 麻烦 "
+	afterPlaces wordList = " 可以 姓名 手机 手機 收件 收货 旁边 然后 电话 联系 谢谢 邮编 附近 電話 需要 麻烦 "
 )
 
 // A chinesePlace is what has been read of a Chinese address.

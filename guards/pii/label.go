@@ -1,6 +1,7 @@
 package pii
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/guardrail/guardrail/guards/internal/scan"
@@ -17,6 +18,8 @@ const (
 	// fieldOrCell is what must follow an everyday phrase: "name": "A, address is 1, name,age or name |.
 	fieldOrCell = `(?:["'* ]{0,3}(?:[:=>]|is)["'*\s]{0,4}[^\x00-/:-@\[-\x7f]|["* ]{0,2}[|\t]|"?[,;][^ \n]|"?\r?\n|  ` +
 		`|[ _\-]?(?i:n[ou]|line|[12])|[号號(])`
+	// surnameOrCell is what must follow a Chinese word for someone's role: 患者王, 客户：李 or 客户 |.
+	surnameOrCell = `(?:[ :="'*>是叫为]{0,4}(?:[` + commonSurnames + `]|司马|上官|诸葛|司徒)|"? ?[|\t])`
 )
 
 // A phrase is one way to write a label.
@@ -35,18 +38,38 @@ func phraseKey(s string, i int) byte {
 	return scan.At(s, i+2) | 0x80
 }
 
-// add takes in a label, and returns the alternatives of a pattern that finds it.
-func (b *phrasebook) add(l *label) (rare, common []string) {
-	for text := range strings.SplitSeq(l.phrases, "|") {
-		key := phraseKey(text, 0)
-		b[key] = append(b[key], phrase{text, l})
-		if scan.Listed(everyday, text) {
-			common = append(common, text)
-		} else {
-			rare = append(rare, phrasePattern(text))
+// learn takes in the labels of the wanted types, and returns alternatives of a pattern that find them. Reading is slow in
+// a guest, so the pattern passes over common words unless what follows them may be a value.
+func (b *phrasebook) learn(wanted []bool) (pattern string) {
+	var rare, common, roles []string
+	for i := range labels {
+		l := &labels[i]
+		if !wanted[l.kind] {
+			continue
+		}
+		for text := range strings.SplitSeq(l.phrases, "|") {
+			key := phraseKey(text, 0)
+			b[key] = append(b[key], phrase{text, l})
+			switch {
+			case everyday.has(text):
+				common = append(common, text)
+			case l.kind == personName && l.force == hints:
+				roles = append(roles, text)
+			default:
+				rare = append(rare, phrasePattern(text))
+			}
 		}
 	}
-	return rare, common
+	return alternative(rare, "") + alternative(common, fieldOrCell) + alternative(roles, surnameOrCell)
+}
+
+func alternative(phrases []string, tail string) string {
+	if len(phrases) == 0 {
+		return ""
+	}
+	// In order, phrases share their first letters, and the host's automaton is smaller.
+	slices.Sort(phrases)
+	return `|(?i:` + strings.Join(phrases, "|") + `)` + tail
 }
 
 // phrasePattern keeps a short phrase from matching the start of a longer word, as "eth" would in "method".
@@ -117,7 +140,7 @@ func slotAfter(p phrase, s string, from, to int) (v slot, ok bool) {
 		return slot{}, false
 	}
 	switch {
-	case scan.Listed(everyday, p.text):
+	case everyday.has(p.text):
 		return v, v.assigned
 	case p.kind == personName, p.kind == streetAddress, p.kind == chatID, p.force == hints:
 		return v, true

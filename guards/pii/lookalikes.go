@@ -38,8 +38,9 @@ func (n *number) isFigure(count int) bool {
 	return isDecimal || isRelease || unitAt(n.s, end)
 }
 
-const units wordList = " bytes byte bits kb mb gb kib mib gib ns us µs ms sec secs seconds nanoseconds microseconds milliseconds " +
-	"hz km dollars euros pounds yuan usd eur gbp cny rmb tokens rows records views cycles iterations ops parameters "
+const units wordList = " bits byte bytes cny cycles dollars eur euros gb gbp gib hz iterations kb kib km mb mib " +
+	"microseconds milliseconds ms nanoseconds ns ops parameters pounds records rmb rows sec seconds secs tokens us " +
+	"usd views yuan µs "
 
 var chineseUnits = []string{"元", "美元", "块钱", "万", "亿", "次", "字节", "毫秒", "秒", "吨", "公里", "米", "人次", "分钟", "年", "个"}
 

@@ -1,63 +1,39 @@
 package pii
 
-import "strings"
-
-// A wordList has a space before and after each word, and is in lower case. Unlike a map, it costs nothing at start-up.
-type wordList string
-
-func (l wordList) has(word string) bool {
-	if word == "" || len(word) > 16 {
-		return false
-	}
-	var buf [18]byte
-	padded := append(append(append(buf[:0], ' '), word...), ' ')
-	for i, c := range padded {
-		if 'A' <= c && c <= 'Z' {
-			padded[i] |= 0x20
-		}
-	}
-	// A search that starts with the space would stop at every word.
-	for rest := string(l); ; {
-		i := strings.Index(rest[1:], string(padded[1:]))
-		if i < 0 || rest[i] == ' ' {
-			return i >= 0
-		}
-		rest = rest[i+1:]
-	}
-}
-
 const (
-	titles    wordList = " mr mrs ms miss dr prof "
-	particles wordList = " van von der den de del della di da dos du la le bin binti al el "
+	titles    wordList = " dr miss mr mrs ms prof "
+	particles wordList = " al bin binti da de del della den der di dos du el la le van von "
 	// assistants introduce themselves in answers.
-	assistants wordList = " claude gemini chatgpt gpt copilot qwen kimi grok llama siri alexa assistant "
+	assistants wordList = " alexa assistant chatgpt claude copilot gemini gpt grok kimi llama qwen siri "
 
 	// notNames are capitalised after a label without being a person's name: words of a sentence, types, and placeholders.
-	notNames wordList = " and but or the an it is was in on at of to for from with not no yes please thanks thank hello hi " +
-		"here this that what how can my your our we you they i'm i've i'd i'll also still spelled wrong missing " +
-		"string str text char varchar int integer optional option none null nil true false undefined any type field column " +
-		"object value name names first last full given family middle user customer patient enter required unknown " +
-		"email phone address age date id test foo bar default new " +
-		"service server company inc ltd llc corp project team system api app tool license library group policy data "
+	notNames wordList = " address age also an and any api app at bar but can char column company corp customer data " +
+		"date default email enter false family field first foo for from full given group hello here hi how i'd i'll i'm " +
+		"i've id in inc int integer is it last library license llc ltd middle missing my name names new nil no none not " +
+		"null object of on option optional or our patient phone please policy project required server service spelled " +
+		"still str string system team test text thank thanks that the they this to tool true type undefined unknown " +
+		"user value varchar was we what with wrong yes you your "
 
 	// givenNames leaves out those that are everyday words too, such as Will and May.
-	givenNames wordList = " aaron abdul abigail adam adrian ahmad ahmed aisha akira alan albert alberto alejandro alex " +
-		"alexander alexandra ali alice alicia alison amanda amelia amir amit amy ana andre andrea andreas andrew andy angela " +
-		"anita ann anna anne anthony antonio arjun arthur ashley ava barbara ben benjamin beth betty bob brandon brenda brian " +
-		"bruce camila carl carla carlos carmen carol caroline catherine charles charlie charlotte chen chloe chris christina " +
-		"christine christopher claire clara claudia cynthia dan daniel daniela dave david deborah dennis diana diane diego " +
-		"dmitri donald donna dorothy douglas dylan eduardo edward elena elizabeth ella ellen emily emma eric erik ethan eva " +
-		"evelyn fatima felix fernando fiona francesco francisco frank fred gabriel gary george giovanni giulia grace greg " +
-		"gregory hannah hans harry hassan heather helen henry hiroshi hugo ian ibrahim igor irina isaac isabel isabella ivan " +
-		"jack jacob james jamie jan jane janet jason javier jean jeff jeffrey jennifer jenny jeremy jessica jim joan joe john " +
-		"jonathan jorge jose josé joseph joshua juan judith julia julie justin karen karl kate katherine kathleen keith kelly " +
-		"kenji kenneth kevin kim kimberly kyle larry lars laura lauren lee leo li liam linda lisa liu luca lucas lucy luis luke " +
-		"manuel marco marcus margaret maria maría marie mario mark marta martha martin mary matt matthew maya megan mei " +
-		"melissa mia michael michelle miguel mike mohamed mohammed monica muhammad nancy natalia natalie nathan neil nicholas " +
-		"nick nicole nina noah olga oliver olivia omar oscar pablo pamela patricia patrick paul paula pedro peter philip pierre " +
-		"priya rachel rahul raj ravi raymond rebecca ricardo richard robert roberto roger ronald rosa ruth ryan sam samantha " +
-		"samuel sandra sara sarah scott sean sergei sharon simon sofia sophia sophie stefan stephanie stephen steve steven " +
-		"susan teresa thomas tim timothy tom tony tyler victor victoria vincent walter wang wei william yuki yusuf zhang zoe "
+	givenNames wordList = " aaron abdul abigail adam adrian ahmad ahmed aisha akira alan albert alberto alejandro " +
+		"alex alexander alexandra ali alice alicia alison amanda amelia amir amit amy ana andre andrea andreas andrew " +
+		"andy angela anita ann anna anne anthony antonio arjun arthur ashley ava barbara ben benjamin beth betty bob " +
+		"brandon brenda brian bruce camila carl carla carlos carmen carol caroline catherine charles charlie charlotte " +
+		"chen chloe chris christina christine christopher claire clara claudia cynthia dan daniel daniela dave david " +
+		"deborah dennis diana diane diego dmitri donald donna dorothy douglas dylan eduardo edward elena elizabeth ella " +
+		"ellen emily emma eric erik ethan eva evelyn fatima felix fernando fiona francesco francisco frank fred gabriel " +
+		"gary george giovanni giulia grace greg gregory hannah hans harry hassan heather helen henry hiroshi hugo ian " +
+		"ibrahim igor irina isaac isabel isabella ivan jack jacob james jamie jan jane janet jason javier jean jeff " +
+		"jeffrey jennifer jenny jeremy jessica jim joan joe john jonathan jorge jose joseph joshua josé juan judith " +
+		"julia julie justin karen karl kate katherine kathleen keith kelly kenji kenneth kevin kim kimberly kyle larry " +
+		"lars laura lauren lee leo li liam linda lisa liu luca lucas lucy luis luke manuel marco marcus margaret maria " +
+		"marie mario mark marta martha martin mary maría matt matthew maya megan mei melissa mia michael michelle " +
+		"miguel mike mohamed mohammed monica muhammad nancy natalia natalie nathan neil nicholas nick nicole nina noah " +
+		"olga oliver olivia omar oscar pablo pamela patricia patrick paul paula pedro peter philip pierre priya rachel " +
+		"rahul raj ravi raymond rebecca ricardo richard robert roberto roger ronald rosa ruth ryan sam samantha samuel " +
+		"sandra sara sarah scott sean sergei sharon simon sofia sophia sophie stefan stephanie stephen steve steven " +
+		"susan teresa thomas tim timothy tom tony tyler victor victoria vincent walter wang wei william yuki yusuf " +
+		"zhang zoe "
 )
 
 const (
@@ -70,24 +46,27 @@ const (
 	rareSurnames = "童安关左宁单成路游管房解尤阳时司农简车连芦麦党米全应苟师商荣查官匡鞠荆冀胥南班储原燕楚鄢劳谌奚皮粟冼蔺楼盘满闻位厉伊仝区郜海阚花" +
 		"权强帅屠豆朴盖练廉禹井祖漆巴丰支卿国狄平计索宣晋相初门云容敬来扈晁芮都普阙浦戈伏鹿薄邸雍辜羊阿乌母裘亓修邰赫杭况那宿鲜印逯隆茹诸战慕危玉" +
 		"银亢嵇公哈湛宾戎勾茅利於呼居揭干但尉冶斯元束檀衣信展阴昝智幸奉植衡富尧闭由习郁诸葛滑钮粘佐年明乐惠和边"
-	doubleSurnames wordList = " 欧阳 歐陽 司马 上官 诸葛 东方 皇甫 尉迟 公孙 慕容 长孙 宇文 司徒 夏侯 令狐 端木 南宫 轩辕 独孤 闻人 西门 申屠 呼延 澹台 "
+	doubleSurnames wordList = " 上官 东方 令狐 公孙 南宫 司徒 司马 呼延 夏侯 宇文 尉迟 慕容 欧阳 歐陽 澹台 独孤 申屠 " +
+		"皇甫 端木 西门 诸葛 轩辕 长孙 闻人 "
 
 	// neverInNames are words of grammar, and of the sentence that follows a name.
 	neverInNames = "的了是在与及或吗呢吧啊呀哦我你他她它们这那就也都还想要请把被给从到去说已很不没因等住男女该又再让对"
 	// endsNouns end the words that look like a name after a hint: 江苏人, 高血压.
 	endsNouns = "人者员师部省市县区族病症炎压痛疼癌们性式品业类户费单表率"
 
-	afterNames wordList = " 电话 電話 手机 手機 身份 地址 住址 联系 邮箱 性别 年龄 今年 现年 来自 先生 女士 小姐 同学 老师 同志 医生 经理 本人 " +
-		"微信 护照 车牌 银行 卡号 账号 工号 学号 出生 现在 目前 今天 昨天 明天 需要 可以 已经 负责 家住 收货 签收 办理 申请 预约 反馈 投诉 来电 诉称 " +
-		"表示 毕业 曾经 之前 于今 于昨 "
+	afterNames wordList = " 之前 于今 于昨 今天 今年 住址 先生 出生 办理 医生 卡号 反馈 可以 同学 同志 地址 女士 学号 " +
+		"家住 小姐 工号 已经 年龄 微信 性别 手机 手機 投诉 护照 收货 明天 昨天 曾经 本人 来电 来自 毕业 现在 现年 申请 " +
+		"电话 目前 签收 经理 老师 联系 表示 诉称 负责 账号 身份 车牌 邮箱 银行 電話 需要 预约 "
 	// chineseNotNames start with a surname.
-	chineseNotNames wordList = " 方式 方法 方面 方便 方案 方向 金额 金融 年龄 年级 时间 时候 信息 关系 关于 关注 管理 成功 成绩 成员 安全 安排 " +
-		"全部 全称 全名 应该 应当 应用 单位 单号 国籍 国家 来源 来自 相同 相关 查询 简称 简介 简单 公司 房间 车牌 车辆 班级 官方 明细 居住 都是 和电 " +
-		"高中 高兴 高级 高度 高一 高二 高三 高校 高血 高烧 高热 高效 高端 高于 黄色 黄种 白色 白人 白天 白班 周一 周二 周三 周四 周五 周六 周日 周末 周围 " +
-		"周期 江苏 江西 江南 江浙 马上 马来 何时 何必 任何 任务 任意 于是 程序 程度 常常 常见 常用 常规 常年 向往 万一 万分 余额 段落 毛病 夏天 曾经 许多 " +
-		"许可 谢谢 文件 文本 文字 文档 文化 文科 文章 付款 付费 严重 严格 史上 武汉 康复 包括 包含 包装 温柔 温度 温州 苏州 苏北 苏南 华北 华南 华东 华中 韩国 郑州 兰州 欧洲 " +
-		"欧美 华人 华裔 华为 蒙古 吉林 甘肃 项目 费用 符合 符号 尚未 申请 申诉 纪律 毕业 毕竟 季度 章节 舒服 顾问 顾客 陈述 范围 古代 冷静 卫生 宗教 " +
-		"黎明 莫名 唐朝 龙头 钱包 雷同 施工 易于 齐全 童年 凌晨 景点 祝福 胡说 张贴 张口 罗列 石油 牛奶 颜色 焦虑 游客 "
+	chineseNotNames wordList = " 万一 万分 严格 严重 于是 付款 付费 任何 任务 任意 何必 何时 余额 信息 全名 全称 全部 " +
+		"公司 兰州 关于 关注 关系 冷静 凌晨 包含 包括 包装 华东 华中 华为 华人 华北 华南 华裔 单位 单号 卫生 古代 史上 " +
+		"吉林 向往 周一 周三 周二 周五 周六 周四 周围 周日 周期 周末 和电 唐朝 国家 国籍 夏天 季度 安全 安排 宗教 官方 " +
+		"尚未 居住 常常 常年 常用 常见 常规 年级 年龄 应当 应用 应该 康复 张口 张贴 成功 成员 成绩 房间 文件 文化 文字 " +
+		"文本 文档 文科 文章 方便 方向 方式 方案 方法 方面 施工 时候 时间 明细 易于 景点 曾经 来源 来自 查询 欧洲 欧美 " +
+		"武汉 段落 毕业 毕竟 毛病 江南 江浙 江苏 江西 温州 温度 温柔 游客 焦虑 牛奶 班级 甘肃 申诉 申请 白人 白天 白班 " +
+		"白色 相关 相同 石油 祝福 程序 程度 章节 童年 符号 符合 简介 简单 简称 管理 纪律 罗列 胡说 舒服 苏北 苏南 苏州 " +
+		"范围 莫名 蒙古 许可 许多 谢谢 费用 车牌 车辆 郑州 都是 金融 金额 钱包 陈述 雷同 韩国 项目 顾客 顾问 颜色 马上 " +
+		"马来 高一 高三 高中 高二 高于 高兴 高度 高效 高校 高烧 高热 高端 高级 高血 黄种 黄色 黎明 齐全 龙头 "
 )
 
 var chineseTitles = []string{"先生", "女士", "小姐", "老师", "同学", "经理", "医生", "师傅"}

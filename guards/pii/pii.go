@@ -15,7 +15,7 @@ const (
 	// reach covers the longest name before an @, and a number's cue with the items that may stand between.
 	reach = 96
 	// margin covers the domain of an address, and a label with the longest value after it.
-	margin = 224
+	margin = 192
 )
 
 // formats matches wherever an item with a format may start. One match can cover several such places, so each is tried.
@@ -59,29 +59,11 @@ func Setup(config guard.Value) (guard.Func, error) {
 		}
 		f.allowed[key] = true
 	}
-	f.starts = guard.Regex(formats + f.learnLabels())
+	f.starts = guard.Regex(formats + f.phrases.learn(f.wanted[:]))
 	if !f.wholeTables {
 		guard.Detail("reach", strconv.Itoa(reach))
 	}
 	return f.check, nil
-}
-
-// learnLabels takes in the labels of the wanted types, and returns further alternatives for the pattern.
-func (f *finder) learnLabels() (pattern string) {
-	var rare, common []string
-	for i := range labels {
-		if f.wanted[labels[i].kind] {
-			r, c := f.phrases.add(&labels[i])
-			rare, common = append(rare, r...), append(common, c...)
-		}
-	}
-	if len(rare) > 0 {
-		pattern += `|(?i:` + strings.Join(rare, "|") + `)`
-	}
-	if len(common) > 0 {
-		pattern += `|(?i:` + strings.Join(common, "|") + `)` + fieldOrCell
-	}
-	return pattern
 }
 
 // itemAt returns the item whose first letter or digit, or whose @, is s[i].

@@ -97,7 +97,7 @@ func (r *search) readLabel(s string, i int) (took bool) {
 		took = true
 		v, ok = v.next(found.end)
 	}
-	if !took {
+	if !took && mayEndHeading(s, labelEnd) {
 		r.seekTable(r.text.Range(i, labelEnd).Start)
 	}
 	return took

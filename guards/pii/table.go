@@ -32,6 +32,18 @@ type table struct {
 	column int
 }
 
+var cellEnds = scan.Of("|,;\t\n")
+
+// mayEndHeading reports whether a cell ends soon after a label that ends at s[i].
+func mayEndHeading(s string, i int) bool {
+	for stop := min(len(s), i+len(" number\" |")); i < stop; i++ {
+		if cellEnds[s[i]] || s[i] == ' ' && scan.At(s, i+1) == ' ' {
+			return true
+		}
+	}
+	return false
+}
+
 // lineAround returns the line that holds text[at]. It is not ok if it is too long for a header.
 func lineAround(text string, at int) (line guard.Match, ok bool) {
 	from, to := max(0, at-maxHeaderBytes), min(len(text), at+maxHeaderBytes)
