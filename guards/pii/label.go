@@ -201,10 +201,12 @@ func isLineNumber(s string) bool {
 // prefixAmong returns the length of the first of the list that starts s, in any case, or 0. A word must be whole.
 func prefixAmong(s string, list []string) int {
 	for _, prefix := range list {
-		if len(s) == 0 || s[0]|0x20 != prefix[0]|0x20 || !scan.HasPrefixFold(s, prefix) {
+		// Chinese words differ in their last byte far more than in their first.
+		last := len(prefix) - 1
+		if last >= len(s) || s[last]|0x20 != prefix[last]|0x20 || !scan.HasPrefixFold(s, prefix) {
 			continue
 		}
-		if !scan.IsLetter(prefix[len(prefix)-1]) || !scan.IsLetter(scan.At(s, len(prefix))) {
+		if !scan.IsLetter(prefix[last]) || !scan.IsLetter(scan.At(s, last+1)) {
 			return len(prefix)
 		}
 	}

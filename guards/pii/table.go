@@ -56,6 +56,9 @@ func lineAround(text string, at int) (line guard.Match, ok bool) {
 
 // tableUnder returns the table that has line as its header, or nil.
 func (b *phrasebook) tableUnder(text string, line guard.Match) *table {
+	if !mayBeHeader(text[line.Start:line.End]) {
+		return nil
+	}
 	for _, delimiter := range delimiters {
 		if !strings.Contains(text[line.Start:line.End+1], delimiter) {
 			continue
@@ -70,12 +73,29 @@ func (b *phrasebook) tableUnder(text string, line guard.Match) *table {
 	return nil
 }
 
+// mayBeHeader rules out most prose and code within a few words, before the line is split in each way.
+func mayBeHeader(line string) bool {
+	spaces, length := 0, 0
+	for i := range len(line) {
+		switch c := line[i]; {
+		case c == '=', c == '{', c == '}', spaces > maxHeadingWords+1, length > maxHeadingBytes:
+			return false
+		case cellEnds[c], c == ' ' && scan.At(line, i+1) == ' ', c == "，"[0] && strings.HasPrefix(line[i:], "，"):
+			spaces, length = 0, 0
+		case c == ' ':
+			spaces++
+		default:
+			length++
+		}
+	}
+	return true
+}
+
 // readHeadings reports whether the row is made of short names, one of them a label.
 func (t *table) readHeadings(b *phrasebook) (labelled bool) {
 	for _, cell := range t.row {
 		heading := t.text[cell.Start:cell.End]
-		isProse := len(heading) > maxHeadingBytes || strings.Count(heading, " ") >= maxHeadingWords
-		if isProse || strings.ContainsAny(heading, "={}") {
+		if len(heading) > maxHeadingBytes || strings.Count(heading, " ") >= maxHeadingWords {
 			return false
 		}
 	}
