@@ -75,6 +75,8 @@ func (p *postal) take(word string, f force) bool {
 		return p.pending == 0 && (count <= 6 && len(word) <= 8 || isZIP4) && !strings.HasPrefix(word, "0x")
 	case isStreet(word) && (p.words > 1 || len(word) > 2):
 		p.hasStreet, p.pending = true, 0
+	case p.hasStreet && len(word) == 2 && scan.IsUpper(word[0]) && scan.IsUpper(word[1]): // a state, such as OR
+		p.capitals++
 	case unitWords.has(word), placeParticles.has(word):
 	case notPlaces.has(word):
 		return false
@@ -133,7 +135,7 @@ func addressGap(s string, i int, word string) int {
 var (
 	areaParts   = []string{"省", "市", "区", "區", "县", "縣", "镇", "鎮", "乡", "鄉", "旗", "街道"}
 	streetParts = []string{
-		"小区", "社区", "校区", "路", "街", "大道", "道", "巷", "胡同", "村", "里", "屯", "庄", "花园", "家园", "园", "苑", "大厦", "大廈", "大楼",
+		"街坊", "小区", "社区", "校区", "路", "街", "大道", "道", "巷", "胡同", "村", "里", "屯", "庄", "花园", "家园", "园", "苑", "大厦", "大廈", "大楼",
 		"广场", "公寓", "中心", "大学", "学院", "宿舍", "城", "府", "湾", "酒店", "驿站",
 	}
 	doorParts = []string{"号楼", "号院", "号", "號", "室", "栋", "棟", "幢", "楼", "樓", "层", "单元", "座", "弄", "组", "队", "期", "段", "房", "户", "门"}

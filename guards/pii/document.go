@@ -52,7 +52,7 @@ func (v slot) fits(c code) bool {
 	case drivingLicence: // D0000001, SAMPL753116SM9IJ
 		return 6 <= length && length <= 19 && c.digits >= 4 && (v.force == states || v.assigned)
 	case usITIN: // 900-70-0001
-		return c.isNumber(9, 9) && c.chars[0] == '9' && c.chars[3] >= '5'
+		return c.isNumber(9, 9) && isITIN(c.chars)
 	case ukNHS: // 999 000 0018
 		return c.isNumber(10, 10)
 	case ukNINO: // QQ123456C

@@ -61,16 +61,17 @@ var examples = map[string][]string{
 		"passport (US): «000000001»", "护照«E00000001»和«EA0000002»", "港澳通行证号码：«C00000001»", `<f name="passport" value="«X00000001»"/>`,
 	},
 	"DRIVING_LICENCE": {"driving licence no. «SAMPL753116SM9IJ»", "Driver’s License #«D0000001»", "drivers_license=«000000001»", "驾驶证档案编号«110000000001»"},
-	"US_ITIN":         {"my ITIN is «900700001»", "Taxpayer ID: «900 70 0001»"},
+	"US_ITIN":         {"my ITIN is «900700001»", "Taxpayer ID: «900 70 0001»", "SSN: «900-70-0001»"},
 	"BANK_ACCOUNT": {
 		"routing number «011000015», account number «000123456789»", "Acct #«00012345»", "account: «31926819»",
-		"sort code «00-11-22» account no. «31926819»", "工行卡号«6222 0200 0000 0000 001»", "<accountNumber>«31926819»</accountNumber>",
+		"sort code «00-11-22» account no. «31926819»", "农行«6228000000000000002»", "工行卡号«6222 0200 0000 0000 001»", "<accountNumber>«31926819»</accountNumber>",
 	},
 	"UK_NHS":  {"NHS no: «9990000018»", "her NHS number is «999-000-0018»."},
 	"UK_NINO": {"National Insurance number is «QQ123456C».", "nino=«qq123456c»"},
 	"CRYPTO_WALLET": {
 		"pay «1BitcoinEaterAddressDontSendf59kuE».", "«bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4»", "«0x000000000000000000000000000000000000dEaD»",
-		"«bc1p0xlxvlhemja6c4dqv22uapctqupfhlxm9h8z3k2e72q4k9hcz7vqzk5jj0»", "钱包地址：«0x00000000000000000000000000000000000a11ce»",
+		"«bc1p0xlxvlhemja6c4dqv22uapctqupfhlxm9h8z3k2e72q4k9hcz7vqzk5jj0»",
+		"send it to «0x00000000000000000000000000000000000a11ce»", "钱包地址：«0x00000000000000000000000000000000000a11ce»",
 	},
 	"CN_PLATE": {"我的车牌号是«京A00001»，请登记", "«粤B·D00001»的车主", "车辆«沪C 0001学»"},
 	"CHAT_ID":  {"加我QQ«10000001»", "我的微信是«kimlee»", "WeChat ID: «wxid_00ab12»"},
@@ -80,15 +81,18 @@ var examples = map[string][]string{
 		"地址是«上海市示例路100弄5号1201»电话稍后给", "My address is «12 Example St., Apt 4B, Springfield, IL 62704». Thanks",
 		"Ship to: «PO Box 123, Austin, TX 78701»", "Address: «Musterstraße 5, 10115 Berlin»", "address is «12 rue de la Paix, 75002 Paris» and",
 		`"address1": "«12 Example Drive»"`, "i live at «12 example street» now", "Address:\n«12 Example Road\nLeeds LS1 4AB»\nRegards",
+		"deliver to «8 Example St W, Toronto, ON M5H 2M9» today",
 		"address=«12+Example+St»&x=1", "We moved to «7 Example Lane». Then", "<street>«12 Example Way»</street>",
 	},
 	"PERSON_NAME": {
-		"姓名：«张三»，性别：男", "我叫«欧阳娜»今年三十", "收件人«李明华»电话稍后给", "联系人：«王先生»", "姓名：«赵　敏»", "我老公«杨帆»的事", "姓名：«阿依古丽·买买提»", "联系人：«张三»、«李四»",
+		"姓名：«张三»，性别：男", "我叫«欧阳娜»今年三十", "收件人«李明华»电话稍后给", "联系人：«王先生»", "姓名：«赵　敏»", "乙方（承租人）：«丁小蕾»，",
+		"我老公«杨帆»的事", "姓名：«阿依古丽·买买提»", "联系人：«张三»、«李四»",
 		"my name is «Jean-Luc van der Berg» and I", "My name is «Ana». I", "my name is «ana ruiz», hi", `{"first_name": "«Szabina»", "lastName": "«O'Neil»"}`,
-		"Name: «Krisztián Szöllösy»\nAge: 41", `"name": "«Ana Ruiz»"`, "<surname>«Núñez»</surname>", "Cardholder: «ANA M. RUIZ»",
+		"Name: «Krisztián Szöllösy»\nAge: 41", `"name": "«Ana Ruiz»"`, "<姓名>«黎明辉»</姓名>", "<surname>«Núñez»</surname>", "Cardholder: «ANA M. RUIZ»",
 	},
 	"": {
 		"收件人：«张三» «13800138000» 地址：«示例市中山路8号» «138 0013 8000»", "微信«13800138000»",
+		"«龚雪» «13800138000» «示例市车站大道5号»", "技术员«钟可馨»，女，3岁", "«郝师傅»的电话是«13800138000»", "有任何问题，电话«13800138000»",
 		"电话«13800138000»身份证«11010119000101009x»", "«536-22-8726» «4111111111111111» «203.0.113.7» «202-555-0143» «kim@example.org»",
 	},
 }
@@ -130,7 +134,7 @@ var ordinary = []string{
 
 	// No cue, or a label without its value.
 	"X00000001 QQ123456C 900-70-0001 9990000018 31926819 Ana Ruiz, 12 Example Road, 最新A12345型号",
-	"1BitcoinEaterAddressDontSendf59kuF 0x00000000000000000000000000000000000a11ce bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t5",
+	"0x00000000000000000000000000000000000a11ce 1BitcoinEaterAddressDontSendf59kuF bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t5",
 	"My passport expires on 2031-03-14.", "npm i passport@0.7.0", "a passport costs $130000", "The NHS treated 1600000 people",
 	"bank account balance is 1234567", "account: 111122223333", "护照丢了，订单号12345678", "微信Android版", "账户余额1234567元",
 	"name: Run Tests", "firstName: String", `Name: "Hello World"`, "file name: Ana Ruiz", `"first_name": "First Name"`, "My name is Claude.",

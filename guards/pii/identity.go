@@ -22,6 +22,16 @@ func (n *number) ssn() (end int) {
 	return 0
 }
 
+// itin takes the number that a form asks for in place of a Social Security number.
+func (n *number) itin() (end int) {
+	if !n.shaped(3, 2, 4) || !isITIN(string(n.digits[:9])) || !n.closes(n.groups[2].end) || n.cue().kind != cueSSN {
+		return 0
+	}
+	return n.groups[2].end
+}
+
+func isITIN(digits string) bool { return digits[0] == '9' && digits[3] >= '5' }
+
 // cnID takes a resident identity number (GB 11643), and after a cue the older one of 15 digits.
 func (n *number) cnID() (end int) {
 	for i, g := range n.groups[:min(n.count, 5)] {

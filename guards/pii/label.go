@@ -19,7 +19,12 @@ const (
 	fieldOrCell = `(?:["'* ]{0,3}(?:[:=>]|is)["'*\s]{0,4}[^\x00-/:-@\[-\x7f]|["* ]{0,2}[|\t]|"?[,;][^ \n]|"?\r?\n|  ` +
 		`|[ _\-]?(?i:n[ou]|line|[12])|[号號(])`
 	// surnameOrCell is what must follow a Chinese word for someone's role: 患者王, 客户：李 or 客户 |.
-	surnameOrCell = `(?:[ :="'*>是叫为]{0,4}(?:[` + commonSurnames + `]|司马|上官|诸葛|司徒)|"? ?[|\t])`
+	surnameOrCell = `(?:[ :="'*>是叫为人]{0,4}(?:[` + commonSurnames + `]|司马|上官|诸葛|司徒)|"? ?[|\t])`
+	// areaName is what must follow a verb of one character: 住杭州市.
+	areaName = hanClass + `{2,3}[省市区县]`
+	// longNumber is what must follow a noun of one character: 卡6200.
+	longNumber = `[: ]?\d{4}`
+	hanClass   = `[\x{4e00}-\x{9fff}]`
 )
 
 // A phrase is one way to write a label.
@@ -41,7 +46,7 @@ func phraseKey(s string, i int) byte {
 // learn takes in the labels of the wanted types, and returns alternatives of a pattern that find them. Reading is slow in
 // a guest, so the pattern passes over common words unless what follows them may be a value.
 func (b *phrasebook) learn(wanted []bool) (pattern string) {
-	var rare, common, roles []string
+	var rare, common, roles, verbs, nouns []string
 	for i := range labels {
 		l := &labels[i]
 		if !wanted[l.kind] {
@@ -54,13 +59,18 @@ func (b *phrasebook) learn(wanted []bool) (pattern string) {
 			case everyday.has(text):
 				common = append(common, text)
 			case l.kind == personName && l.force == hints:
-				roles = append(roles, text)
+				roles = append(roles, strings.ReplaceAll(text, ")", `\)`))
+			case l.kind == streetAddress && len(text) == len("住"):
+				verbs = append(verbs, text)
+			case l.kind == bankAccount && len(text) == len("卡"):
+				nouns = append(nouns, text)
 			default:
 				rare = append(rare, phrasePattern(text))
 			}
 		}
 	}
-	return alternative(rare, "") + alternative(common, fieldOrCell) + alternative(roles, surnameOrCell)
+	return alternative(rare, "") + alternative(common, fieldOrCell) + alternative(roles, surnameOrCell) +
+		alternative(verbs, areaName) + alternative(nouns, longNumber)
 }
 
 func alternative(phrases []string, tail string) string {
@@ -134,7 +144,7 @@ func slotAfter(p phrase, s string, from, to int) (v slot, ok bool) {
 	if p.force == heads || isClosingTag || p.isPartOfName(s, from) {
 		return slot{}, false
 	}
-	v = slot{phrase: p, s: s, start: to, assigned: strings.HasSuffix(p.text, " is")}
+	v = slot{phrase: p, s: s, start: to, assigned: strings.HasSuffix(p.text, " is") || strings.HasSuffix(p.text, ":")}
 	v.skipLink()
 	if v.start == len(s) || v.start-to > maxLink {
 		return slot{}, false
@@ -167,7 +177,7 @@ var (
 	ties    = [...]string{":", "=", ">", "\t", "|", "is ", "was ", "是", "为", "為", "叫做", "叫", "改成", "填写", "填", "写"}
 	fillers = [...]string{
 		" ", "\"", "'", "*", "`", "\\", "“", "「", "【", "】", "]", "_", "#", "- ", "value", "number", "num", "no.", "no", "id", "line",
-		"号码", "號碼", "号", "號", "址", "信息", "如下", "就", "也", "改", "在", "了",
+		"号码", "號碼", "号", "號", "址", "于", "人", "信息", "如下", "就", "也", "改", "在", "了",
 	}
 )
 

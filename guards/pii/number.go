@@ -68,6 +68,9 @@ func (n *number) item() item {
 		if end := n.ssn(); end > 0 {
 			return item{usSSN, i, end}
 		}
+		if end := n.itin(); end > 0 {
+			return item{usITIN, i, end}
+		}
 	}
 	if end := n.phone(); end > 0 {
 		return item{phone, n.start, end}

@@ -25,7 +25,7 @@ const formats = `\d(?:[ ()./+%` + scan.Dashes + `]{0,3}\d){6,15}` +
 	`|(?:[A-Z]{2} ?|[A-Za-z]{2})\d\d[ ` + scan.Dashes + `]?[A-Za-z0-9]{3}(?:[ ` + scan.Dashes + `]?[A-Za-z0-9]){8}` +
 	`|[^\s@]@[^\s@]|%(?:25)?40|&#(?:0?64|x40);` +
 	`|[` + provinces + `][A-Za-z]` +
-	`|` + walletStarts
+	`|` + walletStarts + `|` + ownerStarts
 
 type finder struct {
 	starts      guard.Pattern
@@ -72,6 +72,9 @@ func (f *finder) itemAt(s string, i int) (found item) {
 	case c == '@' || c == '%' || c == '&':
 		return emailAt(s, i)
 	case isHan(s, i):
+		if f.wanted[personName] && !scan.IsLetter(scan.At(s, i+3)) {
+			return ownerAt(s, i)
+		}
 		return plateAt(s, i)
 	case !scan.IsAlnum(c) || scan.IsDigit(scan.At(s, i-1)) && !scan.StartsWord(s, i) || isInEscape(s, i):
 		return item{}

@@ -67,6 +67,27 @@ func (r *search) takeFormat(s string, found item) {
 	if r.chain <= maxChain && found.kind != email {
 		r.taken = end
 	}
+	if found.kind == phone && r.wanted[streetAddress] {
+		r.readDelivery(s, found.end)
+	}
+}
+
+// readDelivery takes the Chinese address right after a phone number that ends at s[i], as on a parcel.
+func (r *search) readDelivery(s string, i int) {
+	start := i + prefixAmong(s[i:], []string{", ", ",", " "})
+	if !isHan(s, start) {
+		return
+	}
+	// With a label of its own, the address starts after that.
+	for at := start; at < start+12 && isHan(s, at); at += 3 {
+		if p, _ := r.phrases.at(s, at); p.label != nil {
+			return
+		}
+	}
+	v := slot{phrase: phrase{label: &label{kind: streetAddress, force: hints}}, s: s, start: start}
+	if end := v.chineseAddress(); end > 0 {
+		r.takeValue(s, item{streetAddress, start, end})
+	}
 }
 
 // mark returns the item's end in the text, whether or not the config lets it be marked.

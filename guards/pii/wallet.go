@@ -26,11 +26,22 @@ func walletAt(s string, start int) item {
 		return item{}
 	}
 	// Ethereum puts a checksum in the case of the letters, and nothing else writes hex that way.
-	isEthereum := isHexAddress(word) && strings.ContainsAny(word, "abcdef") && strings.ContainsAny(word, "ABCDEF")
+	isMixed := strings.ContainsAny(word, "abcdef") && strings.ContainsAny(word, "ABCDEF")
+	isEthereum := isHexAddress(word) && (isMixed || speaksOfPayment(s[max(0, start-cueBytes):start]))
 	if isEthereum || isBase58Check(word) || isBech32(word) {
 		return item{cryptoWallet, start, start + len(word)}
 	}
 	return item{}
+}
+
+func speaksOfPayment(before string) bool {
+	before = strings.ToLower(before)
+	for _, word := range [...]string{"address", "send", "sent", "transfer", "pay", "地址", "转账", "收款"} {
+		if strings.Contains(before, word) {
+			return true
+		}
+	}
+	return false
 }
 
 // wallet reads an address that has no checksum: Ethereum's in one case, or Solana's.
