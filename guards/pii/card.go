@@ -76,13 +76,16 @@ func (n *number) card() (end int) {
 func (n *number) isConstant(count int) bool {
 	last := n.groups[count-1]
 	if count > 1 {
-		return n.groups[0].len() > 6 || n.isInHexDump()
+		first := n.groups[0].len()
+		isPath := last.gap == "." && scan.At(n.s, n.start-1) == '.' // of an SVG drawing
+		return first == 5 || first > 6 || isPath || n.isInHexDump()
 	}
 	before := n.s[max(0, n.start-cueBytes):n.start]
 	isWide := last.total == 19 && n.digits[0] != '6' // most 64-bit integers have 19 digits
 	isTyped := strings.Contains(before, "f64") || strings.Contains(before, "i64") || strings.Contains(before, "t64")
 	isNegative := strings.HasSuffix(before, ", -") || strings.HasSuffix(before, "$-")
-	return isWide || isTyped || isNegative || n.isOperand(last.end) || unitAt(n.s, last.end) || n.isAmongFigures()
+	isInLink := strings.HasSuffix(before, "/") && strings.Contains(before, "://") && !strings.Contains(before, "pay")
+	return isWide || isTyped || isNegative || isInLink || n.isOperand(last.end) || unitAt(n.s, last.end) || n.isAmongFigures()
 }
 
 // isAmongFigures reports whether a number of about the same length nearby is no card.

@@ -54,8 +54,7 @@ func cueBefore(s string, i int) cue {
 			if labelled && words == 0 && isOneOf(s[i:end], "text", "message") { // a field of JSON
 				kind = cueOther
 			}
-			isLoose := kind == cueCall || isOneOf(s[i:end], "ph")
-			if isLoose && isDetached(s[end:from]) || strings.HasSuffix(s[:i], "</") {
+			if kind != noCue && !bearsOn(s[:i], s[i:end], s[end:from]) {
 				return cue{}
 			}
 			if kind != noCue && kind != cuePlace {
@@ -77,6 +76,19 @@ func cueBefore(s string, i int) cue {
 		}
 	}
 	return cue{}
+}
+
+// bearsOn reports whether a telling word speaks of the number, given the text before the word and that between the two.
+func bearsOn(before, word, between string) bool {
+	switch {
+	case strings.HasSuffix(before, "</"):
+		return false
+	case isOneOf(word, "ph"):
+		return len(between) <= len(" no.: ")
+	case isOneOf(word, "call") && strings.HasSuffix(before, "_"): // tail_call
+		return false
+	}
+	return wordCue(word) != cueCall || !isDetached(between)
 }
 
 // isDetached reports whether what lies between a word such as "call" and a number is code, or a paragraph's end.
@@ -150,7 +162,7 @@ func wordCue(word string) cueKind {
 		"reference", "ref", "isbn", "issn", "doi", "zip", "postcode", "address", "street", "suite", "apt", "box", "amount",
 		"price", "total", "balance", "cost", "timestamp", "ts", "time", "date", "size", "bytes", "count", "sku", "seed",
 		"routing", "policy", "transaction", "population", "pin", "imei", "error", "worth", "revenue", "sales", "users",
-		"run", "runs", "job", "jobs", "view", "memory", "limit", "offset", "length", "max", "status", "comment", "issuecomment":
+		"run", "runs", "job", "jobs", "view", "memory", "timeout", "limit", "offset", "length", "max", "status", "comment", "issuecomment":
 		return cueOther
 	}
 	return noCue

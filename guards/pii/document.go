@@ -20,6 +20,9 @@ func (c code) isNumber(shortest, longest int) bool {
 
 // document reads the longest run of groups that fits the label's type.
 func (v slot) document() (end int) {
+	if scan.At(v.s, v.start-1) == '\\' { // an escape, such as \U0001f6c2
+		return 0
+	}
 	var c code
 	for i := v.start; ; i++ {
 		last := alnum.Skip(v.s[:min(len(v.s), i+maxCode+1)], i)

@@ -119,7 +119,8 @@ var ordinary = []string{
 	"https://github.com/acme/app/actions/runs/18234567890", "gh run view 18234567890 --log", `viewBox="0 0 512 512 1024"`,
 	"Breakpoints: 480 768 1024", "Prices: 250 500 1000", "assert total(rows) == 13500000001",
 	"  * Drop a needless call\n\n2.4.0 / 2025-06-11\n==================", "- Shorter error messages\n\n## 0.9.3 / 2024-01-30",
-	"1d 0f ff 04 04 03 02 05 a0 30", "retry_call(12345678)", "int64(4111111111111111)", "{4111111111111112, 4111111111111111}",
+	"1d 0f ff 04 04 03 02 05 a0 30", "retry_call(12345678)", "03 03 00 00 36 03 01 02 40 00 2e 11", "a = +4294967296", "+678.5432", "0031 2044 0032",
+	"https://example.org/feature/4111111111111111", "v-.02c.55.4.97.88 1.28", "int64(4111111111111111)", "{4111111111111112, 4111111111111111}",
 
 	// Versions and sections.
 	"Rails 7.1.3.4 is out", "activerecord (7.1.3.4)", "opencv-python 4.8.0.74", "types-requests-2.31.0.6-py3-none-any.whl",

@@ -76,6 +76,8 @@ func (n *number) isVersion(ip [4]int, end int) bool {
 		return false
 	case isLow, ip[2] == 0 && ip[3] == 0:
 		return true
+	case before == '.' && scan.IsDigit(scan.At(s, start-3)): // 2c.55.4.97.88, in an SVG drawing
+		return true
 	case before == '/' && scan.IsLetter(scan.At(s, start-2)) && ip[1] == 0: // Chrome/120.0.6.71
 		return true
 	case before == '=' && strings.IndexByte("=<>~", scan.At(s, start-2)) >= 0: // pkg==24.8.0.76

@@ -39,8 +39,8 @@ func (n *number) isFigure(count int) bool {
 }
 
 const units wordList = " bits byte bytes cny cycles dollars eur euros gb gbp gib hz iterations kb kib km mb mib " +
-		"microseconds milliseconds ms nanoseconds ns ops parameters pounds records rmb rows sec seconds secs tokens us " +
-		"usd views yuan µs "
+	"microseconds milliseconds ms nanoseconds ns ops parameters pounds records rmb rows sec seconds secs tokens us " +
+	"usd views yuan µs "
 
 var chineseUnits = []string{"元", "美元", "块钱", "万", "亿", "次", "字节", "毫秒", "秒", "吨", "公里", "米", "人次", "分钟", "年", "个"}
 
@@ -98,6 +98,11 @@ func (n *number) isScale(count int) bool {
 	return true
 }
 
+// isCodePoints recognises "0031 2044 0032", which has the shape of a call abroad until its next zero.
+func (n *number) isCodePoints() bool {
+	return n.shaped(4, 4, 4) && (n.digits[4] == '0' || n.digits[8] == '0' && n.digits[9] == '0')
+}
+
 // isInHexDump reports whether the number is among groups of hex digits as wide as its own.
 func (n *number) isInHexDump() bool {
 	last := n.groups[n.count-1]
@@ -105,19 +110,19 @@ func (n *number) isInHexDump() bool {
 	if n.count == 1 || width != 2 && width != 4 || strings.TrimSpace(last.gap) != "" {
 		return false
 	}
-	groups := 0
+	groups, lettered := 0, 0
 	for word := range strings.FieldsSeq(n.s[max(0, n.start-32):min(len(n.s), last.end+24)]) {
-		if isHexGroup(word, width) {
-			groups++
+		if len(word) != width || hexDigits.Skip(word, 0) != width {
+			continue
+		}
+		groups++
+		// "be" is a word, and "12" may be anything.
+		if count := countDigits(word); 0 < count && count < width || word == "ff" {
+			lettered++
 		}
 	}
-	return groups >= 2
-}
-
-// isHexGroup wants a digit and a letter, since "be" is a word and "12" may be anything.
-func isHexGroup(word string, width int) bool {
-	count := countDigits(word)
-	return len(word) == width && hexDigits.Skip(word, 0) == width && (0 < count && count < width || word == "ff")
+	// Two French numbers side by side have ten groups.
+	return lettered >= 2 || width == 2 && groups > 10 && n.cue().kind != cuePhone
 }
 
 func (n *number) isRound(count int) bool {

@@ -32,7 +32,7 @@ func (n *number) phone() (end int) {
 	if n.isInHexDump() {
 		return 0
 	}
-	if n.value(0, 2) == 0 && n.groups[0].len() > 1 && n.count > 2 && scan.At(n.s, n.start-1) != '/' && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
+	if n.value(0, 2) == 0 && n.groups[0].len() > 1 && n.count > 2 && !n.isCodePoints() && scan.At(n.s, n.start-1) != '/' && n.groups[0].len() <= 5 && n.alone(n.count) && !n.isBinary() {
 		if end = n.international(2); end > 0 {
 			return end
 		}
@@ -95,6 +95,12 @@ func (n *number) international(skip int) (end int) {
 	}
 	// "+40.712776" is a decimal, while registries write a phone as "+1.2025550143".
 	if n.count > 1 && n.groups[1].gap == "." && (n.count == 2 || n.groups[2].gap != ".") && n.groups[1].len() < 9 && n.groups[1].len() > 4 {
+		return 0
+	}
+	// So is "+678.5432", and "x = +4294967296" is a constant.
+	isDecimal := n.count == 2 && n.groups[1].gap == "." && n.groups[1].len() < 9
+	isConstant := n.count == 1 && strings.HasSuffix(n.s[:n.start], " = ") && n.cue().kind < cueCall
+	if isDecimal || isConstant {
 		return 0
 	}
 	prefix := skip + code

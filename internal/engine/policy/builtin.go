@@ -47,7 +47,7 @@ func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
 		}
 		t.Values[key.Name] = texts
 	case "lines":
-		l.inlineLines(g, t, key.Name)
+		l.inlineLines(g, t, key)
 	case "integer":
 		number = float64(t.Integer(key.Name))
 	case "number":
@@ -114,16 +114,20 @@ func (l *loader) inlineJSON(g *Guard, t *table.Table, key string) {
 }
 
 // inlineLines replaces the name of a text file with the entries that it lists.
-func (l *loader) inlineLines(g *Guard, t *table.Table, key string) {
-	name, isFile := t.Values[key].(string)
+func (l *loader) inlineLines(g *Guard, t *table.Table, key guards.Key) {
+	name, isFile := t.Values[key.Name].(string)
 	if !isFile {
-		table.List[string](t, key, `a list of strings, such as ["a", "b"], or the path of a text file`)
+		table.List[string](t, key.Name, `a list of strings, such as ["a", "b"], or the path of a text file`)
 		return
 	}
 	entries, err := l.readEntries(l.resolve(g.File, name))
 	if err != nil {
-		t.Fail(`%q must be a list of strings or the path of a UTF-8 file: %w`, key, err)
+		t.Fail(`%q must be a list of strings or the path of a UTF-8 file: %w`, key.Name, err)
 		return
 	}
-	t.Values[key] = entries
+	// A failed export leaves an empty file, and a reload would then switch the guard off unnoticed.
+	if key.Required && len(entries) == 0 {
+		t.Fail("%q: %s lists nothing; if that is meant, write %s = []", key.Name, name, key.Name)
+	}
+	t.Values[key.Name] = entries
 }

@@ -50,6 +50,7 @@ func TestAListFileThatCannotBeReadFailsTheLoad(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"words.txt", "moonquill", "lists/words.txt: file does not exist"},
 		{"lists/words.txt", "moonquill\r\n\xbb\xfa\xc3\xdc", "lists/words.txt: line 2 is not UTF-8"},
+		{"lists/words.txt", "\r\n", "lists/words.txt lists nothing"},
 		{"lists/words.txt", "m\x00o\x00o\x00n\x00", "lists/words.txt: line 1 is not UTF-8"},
 	} {
 		if _, err := load(wordsFromAFile, c.name, c.text); err == nil || !strings.Contains(err.Error(), c.want) {
