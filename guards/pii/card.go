@@ -51,24 +51,40 @@ func (n *number) card() (end int) {
 		if i > 0 && (n.groups[i-1].len() < 3 || n.groups[i-1].total >= 12 && n.groups[i-1].len() > 4) {
 			break
 		}
-		// Two groups with a point between them are a decimal.
-		if g.total < 12 || g.total > 19 || !n.evenly(i+1, " -.") || i == 1 && g.gap == "." || !n.closes(g.end) && (i > 0 || scan.At(n.s, g.end) != '-' || g.total < 15) {
+		if !n.hasCardShape(i+1) || !n.isCard(i+1) {
 			continue
 		}
-		if g.total < 14 && i > 0 && !n.alone(i+1) && n.cue().kind != cueCard {
-			continue
-		}
-		if luhn(n.digits[:g.total]) && (isIssued(n.value(0, 4), g.total) || n.cue().kind == cueCard && n.value(0, 4) > 0 && g.total != 13) {
-			if n.cue().kind != cueCard && n.isConstant(i+1) {
-				continue
-			}
-			// What follows 16 digits is more often an expiry date or a security code, unless the card is UnionPay's.
-			if end = g.end; g.total == 16 && n.value(0, 2) != 62 {
-				break
-			}
+		end = g.end
+		// What follows 16 digits is more often an expiry date or a security code, unless the card is UnionPay's.
+		if g.total == 16 && n.value(0, 2) != 62 {
+			break
 		}
 	}
 	return end
+}
+
+// hasCardShape reports whether the first count groups are written as a card is.
+func (n *number) hasCardShape(count int) bool {
+	last := n.groups[count-1]
+	isDecimal := count == 2 && last.gap == "."
+	if last.total < 12 || last.total > 19 || !n.evenly(count, " -.") || isDecimal {
+		return false
+	}
+	expiryFollows := count == 1 && scan.At(n.s, last.end) == '-' && last.total >= 15
+	return n.closes(last.end) || expiryFollows
+}
+
+func (n *number) isCard(count int) bool {
+	total := n.groups[count-1].total
+	if !luhn(n.digits[:total]) {
+		return false
+	}
+	issued := isIssued(n.value(0, 4), total)
+	if n.cue().kind == cueCard {
+		return issued || n.value(0, 4) > 0 && total != 13
+	}
+	isInTable := total < 14 && count > 1 && !n.alone(count)
+	return issued && !isInTable && !n.isConstant(count)
 }
 
 // isConstant reports whether the first count groups are rather a figure in a program or in its data. One figure in ten

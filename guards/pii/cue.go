@@ -30,52 +30,69 @@ type cue struct {
 	words int // between it and the number
 }
 
+// A lookBack reads from a number towards the start of the text.
+type lookBack struct {
+	s            string
+	number, stop int
+	words        int
+	// labelled says that a sign such as ":" comes right before the number. previous is the word read last.
+	labelled bool
+	previous string
+}
+
 func cueBefore(s string, i int) cue {
-	from, stop, words := i, max(0, i-cueBytes), 0
-	labelled, previous := false, ""
-	for i > stop {
+	b := lookBack{s: s, number: i, stop: max(0, i-cueBytes)}
+	for i > b.stop {
 		c := s[i-1]
 		switch {
-		case c == ' ' || scan.IsDigit(c):
-			i--
 		case scan.IsLetter(c):
-			end := i
-			i = wordStart(s, i, stop)
-			if i == stop && scan.IsLetter(scan.At(s, i-1)) {
-				return cue{}
+			start := wordStart(s, i, b.stop)
+			if found, settled := b.word(start, i); settled {
+				return found
 			}
-			kind := wordCue(s[i:end])
-			if previous != "" && isOneOf(previous, "number") && isOneOf(s[i:end], "my", "his", "her", "our", "your", "their", "new") {
-				kind = cueCall
-			}
-			if kind == cuePlace && words == 0 && labelled {
-				kind = cueCall
-			}
-			if labelled && words == 0 && isOneOf(s[i:end], "text", "message") { // a field of JSON
-				kind = cueOther
-			}
-			if kind != noCue && !bearsOn(s[:i], s[i:end], s[end:from]) {
-				return cue{}
-			}
-			if kind != noCue && kind != cuePlace {
-				return cue{kind, words}
-			}
-			if previous = s[i:end]; !isOneOf(previous, "number", "no", "num", "is") {
-				words++
-			}
+			i = start
 		case c >= 0x80 && i >= 6 && s[i-3] >= 0xE4:
 			if kind := chineseCue(s[i-6 : i]); kind != noCue {
-				return cue{kind, words / 3}
+				return cue{kind, b.words / 3}
 			}
-			i, words = i-3, words+1
-		case c == '\n' && labelled && words > 0:
+			i, b.words = i-3, b.words+1
+		case c == '\n' && b.labelled && b.words > 0:
 			return cue{} // the number has a label of its own, and the line above has another
 		default:
-			labelled = labelled || words == 0 && (c == ':' || c == '\t' || c == '=')
+			b.labelled = b.labelled || b.words == 0 && (c == ':' || c == '\t' || c == '=')
 			i--
 		}
 	}
 	return cue{}
+}
+
+// word reads s[start:end], and reports whether that ends the search.
+func (b *lookBack) word(start, end int) (found cue, settled bool) {
+	word := b.s[start:end]
+	if start == b.stop && scan.IsLetter(scan.At(b.s, start-1)) {
+		return cue{}, true
+	}
+	kind := wordCue(word)
+	isLabel := b.labelled && b.words == 0
+	switch {
+	case isLabel && isOneOf(word, "text", "message"): // a field of JSON
+		kind = cueOther
+	case isLabel && kind == cuePlace:
+		kind = cueCall
+	case isOneOf(b.previous, "number") && isOneOf(word, "my", "his", "her", "our", "your", "their", "new"):
+		kind = cueCall
+	}
+	if kind != noCue && !bearsOn(b.s[:start], word, b.s[end:b.number]) {
+		return cue{}, true
+	}
+	if kind != noCue && kind != cuePlace {
+		return cue{kind, b.words}, true
+	}
+	b.previous = word
+	if !isOneOf(word, "number", "no", "num", "is") {
+		b.words++
+	}
+	return cue{}, false
 }
 
 // bearsOn reports whether a telling word speaks of the number, given the text before the word and that between the two.

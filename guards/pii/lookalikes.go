@@ -98,6 +98,18 @@ func (n *number) isScale(count int) bool {
 	return true
 }
 
+// isSignedFigure recognises "+40.712776" and "x = +4294967296". Registries write a phone as "+1.2025550143".
+func (n *number) isSignedFigure() bool {
+	if n.count == 1 {
+		return strings.HasSuffix(n.s[:n.start], " = ") && n.cue().kind < cueCall
+	}
+	fraction := n.groups[1]
+	if fraction.gap != "." || fraction.len() >= 9 {
+		return false
+	}
+	return n.count == 2 || n.groups[2].gap != "." && fraction.len() > 4
+}
+
 // isCodePoints recognises "0031 2044 0032", which has the shape of a call abroad until its next zero.
 func (n *number) isCodePoints() bool {
 	return n.shaped(4, 4, 4) && (n.digits[4] == '0' || n.digits[8] == '0' && n.digits[9] == '0')

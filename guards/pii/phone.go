@@ -90,17 +90,7 @@ func extensionEnd(s string, end int) int {
 // international reads a country code that starts after skip digits.
 func (n *number) international(skip int) (end int) {
 	code, shortest, longest := country(n.digits[skip:])
-	if code == 0 {
-		return 0
-	}
-	// "+40.712776" is a decimal, while registries write a phone as "+1.2025550143".
-	if n.count > 1 && n.groups[1].gap == "." && (n.count == 2 || n.groups[2].gap != ".") && n.groups[1].len() < 9 && n.groups[1].len() > 4 {
-		return 0
-	}
-	// So is "+678.5432", and "x = +4294967296" is a constant.
-	isDecimal := n.count == 2 && n.groups[1].gap == "." && n.groups[1].len() < 9
-	isConstant := n.count == 1 && strings.HasSuffix(n.s[:n.start], " = ") && n.cue().kind < cueCall
-	if isDecimal || isConstant {
+	if code == 0 || n.isSignedFigure() {
 		return 0
 	}
 	prefix := skip + code
@@ -187,6 +177,10 @@ func (n *number) chinese() (count int) {
 			return i + 1
 		}
 	}
+	return n.chineseLandline()
+}
+
+func (n *number) chineseLandline() (count int) {
 	area := n.groups[0].len()
 	hasArea := n.digits[0] == '0' && n.digits[1] != '0' && (area == 3 || area == 4) && (n.paren || n.groups[1].gap == "-")
 	switch {
