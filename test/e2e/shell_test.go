@@ -147,7 +147,7 @@ func installing(t *testing.T, block string) {
 }
 
 var (
-	namedPath  = regexp.MustCompile(`\b(?:examples|internal|guards)\b[\w/.-]*`)
+	namedPath  = regexp.MustCompile(`\b(?:examples|internal|guards|test/\w+)\b[\w/.-]*`)
 	namedBench = regexp.MustCompile(`-bench (\w+) (\S+)`)
 )
 
