@@ -39,6 +39,8 @@ type Manifest struct {
 	Grant  []string    `json:"grant,omitempty"`
 	// History is true for a guard that judges a request by the transcript or the usage before it.
 	History bool `json:"history,omitempty"`
+	// Recent is true for one that looks only at the latest steps of that.
+	Recent bool `json:"-"`
 	// Usage is true for one that reads the run's count of tokens.
 	Usage bool  `json:"-"`
 	Keys  []Key `json:"config" toml:"key"`

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+
+	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 
 // Run is the lifecycle around an application's own model function: the input guards once, then Model,
@@ -106,6 +108,7 @@ func (r Run[T]) do(ctx context.Context, h *Host, emit func(any)) (none T, replay
 		return none, false, err
 	}
 	turn.Context.Messages = turn.Messages
+	chain.SetOriginals(&turn.Context, r.Messages)
 	result, err := r.Model(ctx, turn)
 	if err == nil {
 		result, err = OutputAs(ctx, h, result, turn.Context)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/format"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
@@ -103,6 +104,9 @@ func contextView(run *RunContext) (*view.Context, error) {
 			InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, TotalTokens: u.InputTokens + u.OutputTokens,
 			CacheReadTokens: u.CacheReadTokens, CacheWriteTokens: u.CacheWriteTokens, Cost: u.Cost,
 		},
+	}
+	if originals := chain.Originals(run); originals != nil {
+		out.Originals = func() (*transcript.Transcript, error) { return history(originals) }
 	}
 	if run.Deps != nil {
 		out.EncodeDeps = func() (jsondoc.Value, error) { return indexed("deps", run.Deps) }

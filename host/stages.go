@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+
+	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 
 // Input checks the messages that are about to go to a model.
@@ -13,7 +15,7 @@ func (h *Host) Input(ctx context.Context, messages []Message, run RunContext) ([
 }
 
 // InputAs is Input for messages of another type, such as a client library's.
-func InputAs[M any](ctx context.Context, h *Host, messages []M, run RunContext) ([]M, error) {
+func InputAs[M any](ctx context.Context, h Checker, messages []M, run RunContext) ([]M, error) {
 	d := h.Check(ctx, Request{Stage: StageInput, Messages: messages, Context: run})
 	return carried(d, d.Messages, messages)
 }
@@ -24,7 +26,7 @@ func (h *Host) Trajectory(ctx context.Context, messages []Message, run RunContex
 }
 
 // TrajectoryAs is Trajectory for messages of another type, such as a client library's.
-func TrajectoryAs[M any](ctx context.Context, h *Host, messages []M, run RunContext) ([]M, error) {
+func TrajectoryAs[M any](ctx context.Context, h Checker, messages []M, run RunContext) ([]M, error) {
 	d := h.Check(ctx, Request{Stage: StageTrajectory, Messages: messages, Context: run})
 	return carried(d, d.Messages, messages)
 }
@@ -36,7 +38,7 @@ func (h *Host) Output(ctx context.Context, output string, run RunContext) (strin
 
 // OutputAs checks a typed answer as the JSON that encoding/json makes of it. A redacted answer is
 // decoded afresh, so it lacks what JSON leaves out, and it is refused if a mask does not fit its field.
-func OutputAs[T any](ctx context.Context, h *Host, output T, run RunContext) (T, error) {
+func OutputAs[T any](ctx context.Context, h Checker, output T, run RunContext) (T, error) {
 	req := Request{Stage: StageOutput, Output: output, Context: run}
 	if req.Output == nil {
 		req.Output = json.RawMessage("null")
@@ -47,21 +49,26 @@ func OutputAs[T any](ctx context.Context, h *Host, output T, run RunContext) (T,
 
 // ToolCall checks a call before the tool runs. Redacted arguments keep their Go type.
 func (h *Host) ToolCall(ctx context.Context, tool Tool, run RunContext) (Tool, error) {
-	return h.tool(ctx, StageToolCall, tool, run)
+	return checkTool(ctx, h, StageToolCall, tool, run)
 }
 
 // ToolResult checks what a tool returned, before a model reads it. A redacted result keeps its Go type.
+// One that is withheld becomes a notice, as text.
 func (h *Host) ToolResult(ctx context.Context, tool Tool, run RunContext) (Tool, error) {
-	return h.tool(ctx, StageToolResult, tool, run)
+	return checkTool(ctx, h, StageToolResult, tool, run)
 }
 
-func (h *Host) tool(ctx context.Context, stage Stage, tool Tool, run RunContext) (_ Tool, err error) {
+func checkTool(ctx context.Context, h Checker, stage Stage, tool Tool, run RunContext) (_ Tool, err error) {
 	d := h.Check(ctx, Request{Stage: stage, Tool: &tool, Context: run})
 	var masked struct{ Arguments, Result json.RawMessage }
 	if d.Redacted {
 		if err := json.Unmarshal(d.Tool, &masked); err != nil {
 			return Tool{}, &GuardError{Stage: stage, Err: err}
 		}
+	}
+	if _, isBytes := tool.Result.([]byte); chain.Withheld(d) && !isBytes {
+		// The notice fits no type but text.
+		tool.Result = ""
 	}
 	if stage == StageToolCall {
 		tool.Arguments, err = carried(d, masked.Arguments, tool.Arguments)

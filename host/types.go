@@ -58,12 +58,13 @@ const (
 
 // The effects. With EffectLog a finding or a failure is recorded, and the request goes on.
 const (
-	EffectPass   = chain.EffectPass
-	EffectBlock  = chain.EffectBlock
-	EffectAsk    = chain.EffectAsk
-	EffectError  = chain.EffectError
-	EffectRedact = chain.EffectRedact
-	EffectLog    = chain.EffectLog
+	EffectPass     = chain.EffectPass
+	EffectBlock    = chain.EffectBlock
+	EffectAsk      = chain.EffectAsk
+	EffectError    = chain.EffectError
+	EffectRedact   = chain.EffectRedact
+	EffectLog      = chain.EffectLog
+	EffectWithhold = chain.EffectWithhold
 )
 
 var (

@@ -2,6 +2,7 @@ package pii
 
 import (
 	"math"
+	"slices"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards/internal/scan"
@@ -34,7 +35,18 @@ func (f *finder) check(req guard.Request) guard.Verdict {
 		r.readMatch(m)
 	}
 	r.readCells(math.MaxInt)
+	r.readRestored(req)
 	return r.text.Verdict()
+}
+
+// readRestored marks the values that were found on their way to the model. The cue that they had then may be gone.
+func (r *search) readRestored(req guard.Request) {
+	for m, label := range req.Masked() {
+		k := slices.Index(r.masks[:], label)
+		if k > 0 && !r.allows(guard.Fold(r.text.Raw()[m.Start:m.End])) {
+			r.text.Mark(m, label, names[k])
+		}
+	}
 }
 
 func (r *search) readMatch(m guard.Match) {

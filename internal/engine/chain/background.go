@@ -85,7 +85,7 @@ func (c *check) enqueue(ctx context.Context, job backgroundJob) error {
 	if err != nil {
 		return err
 	}
-	later := &check{host: c.host, loaded: c.loaded, original: doc, doc: doc}
+	later := (&Exchange{Version: c.exchange.Version, Run: doc.Context, masks: c.exchange.masks.Clone()}).newCheck(doc)
 	if guest.Inline(ctx) {
 		later.run(ctx, job.guard)
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
@@ -12,13 +13,16 @@ import (
 
 // A check is one request on its way through a chain.
 type check struct {
-	host   *Policies
-	loaded *loaded
+	host     *Policies
+	loaded   *loaded
+	exchange *Exchange
 	// original is the request as it came, and doc as the guards so far have masked it.
 	original, doc *view.Request
 
-	asks []asked
-	held holdings
+	// withheld is true once a message or a result has been replaced.
+	withheld bool
+	asks     []asked
+	held     holdings
 	// wait is how long until the counter that last refused has room.
 	wait  time.Duration
 	later []backgroundJob
@@ -26,6 +30,10 @@ type check struct {
 	// These belong to the guard that is running. They lie here to spare each guard two allocations.
 	call     guest.Call
 	services services
+}
+
+func (x *Exchange) newCheck(r *view.Request) *check {
+	return &check{host: x.host, loaded: x.loaded, exchange: x, original: r, doc: r}
 }
 
 // chain runs the guards in order. The first to block or fail ends it; one that asks does not.
@@ -36,7 +44,7 @@ func (c *check) chain(ctx context.Context) Decision {
 		switch {
 		case err != nil:
 			return Failed(stage, g.Name, err)
-		case !applies:
+		case !applies, c.exchange.learning && !g.Mask.HasID():
 			continue
 		case g.Background:
 			c.later = append(c.later, backgroundJob{guard: g, doc: c.doc})
@@ -57,7 +65,7 @@ func (c *check) chain(ctx context.Context) Decision {
 	if err := ctx.Err(); err != nil {
 		return Failed(stage, "", err)
 	}
-	if len(c.asks) > 0 {
+	if len(c.asks) > 0 && !c.exchange.learning {
 		return c.approval(ctx)
 	}
 	return c.passed()
@@ -67,6 +75,8 @@ func (c *check) chain(ctx context.Context) Decision {
 func (g *guard) applies(r *view.Request) (bool, error) {
 	switch {
 	case r.Again && (g.Background || g.Action == policy.Log):
+		return false, nil
+	case r.Seen && r.Stage == abi.Output && g.Action != policy.Redact:
 		return false, nil
 	case r.Field == transcript.OtherField && !g.judgesOtherText():
 		return false, nil
@@ -82,7 +92,7 @@ func (g *guard) judgesOtherText() bool {
 }
 
 func (c *check) passed() Decision {
-	return Decision{Verdict: Pass, Redacted: c.doc != c.original, Stage: c.doc.Stage, masked: c.doc}
+	return Decision{Verdict: Pass, Redacted: c.doc != c.original, Stage: c.doc.Stage, masked: c.doc, withheld: c.withheld}
 }
 
 func blocked(g *guard, reason string, details details) Decision {

@@ -19,7 +19,15 @@ type RunContext struct {
 	// Messages is the transcript so far, for guards that look back from an output or a tool call.
 	// A request's own Messages take its place.
 	Messages any `json:"-"`
+
+	originals any
 }
+
+// SetOriginals has the checks of a run restore the values of messages that its Messages holds only masked.
+func SetOriginals(run *RunContext, messages any) { run.originals = messages }
+
+// Originals returns what SetOriginals was given.
+func Originals(run *RunContext) any { return run.originals }
 
 // Usage is what a run has spent so far.
 type Usage struct {

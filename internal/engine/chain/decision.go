@@ -46,12 +46,16 @@ type Decision struct {
 	// RetryAfter is set if a rate limit blocked: how long it is until the limit has room.
 	RetryAfter time.Duration `json:"-"`
 
-	cause  error
-	masked *view.Request
+	cause    error
+	masked   *view.Request
+	withheld bool
 }
 
 // Masked returns the request of a pass, as the guards have left it.
 func Masked(d Decision) *view.Request { return d.masked }
+
+// Withheld reports whether a pass has a notice in the place of a message or a result.
+func Withheld(d Decision) bool { return d.withheld }
 
 // Err returns nil for a pass, and otherwise a *Tripped, a *NeedsApproval or a *GuardError.
 func (d Decision) Err() error {

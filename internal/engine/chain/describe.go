@@ -28,6 +28,8 @@ type GuardInfo struct {
 	File        string         `json:"file"`
 	Action      string         `json:"action"`
 	Mask        string         `json:"mask,omitempty"`
+	Restore     bool           `json:"restore,omitempty"`
+	Known       []string       `json:"known,omitempty"`
 	Scope       string         `json:"scope,omitempty"`
 	Tools       []string       `json:"tools,omitzero"`
 	When        map[string]any `json:"when,omitempty"`
@@ -56,7 +58,10 @@ func (l *loaded) describe() Policy {
 				Background: g.Background, PassOnError: g.FailOpen, Reach: g.reach,
 			}
 			if g.Action == policy.Redact {
-				info.Mask = g.Mask
+				info.Mask, info.Restore = g.Mask.Template, g.Mask.Restore
+			}
+			for _, author := range g.Known {
+				info.Known = append(info.Known, string(author))
 			}
 			if g.Scope != view.Conversation {
 				info.Scope = view.ScopeNames[g.Scope]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
@@ -61,6 +62,17 @@ type Exchange struct {
 	held holdings
 	// texts keeps a text that a reply repeats from being counted, or asked about, twice.
 	texts map[textKey][]jsondoc.Value
+
+	// masks is nil until a value is masked with an id. unspread is true if History may still have one in the clear.
+	masks    *mask.Set
+	unspread bool
+	// sweeping is true while the tool results of History are checked.
+	sweeping bool
+	given    given
+	// learning is true for an exchange that only finds the values of a conversation again, unheard of.
+	learning bool
+	// changed notes the stages at which something was masked or withheld.
+	changed struct{ request, reply bool }
 }
 
 // Begin starts an exchange. The version must be held until End.
@@ -72,6 +84,11 @@ func (x *Exchange) Only(ctx context.Context, r *view.Request) Decision {
 }
 
 func (x *Exchange) only(ctx context.Context, r *view.Request) Decision {
+	if !r.JudgesHistory() && x.loaded.readsGiven {
+		if stop := x.learn(ctx, r); stop != nil {
+			return x.decided(r, stop.Decision)
+		}
+	}
 	_, d := x.Check(ctx, r)
 	x.End(ctx, d.Verdict == Pass)
 	return d
@@ -94,19 +111,58 @@ func carrying(d Decision) Decision {
 
 // Check runs the guards of a request's stage, and returns the request as they have masked it.
 func (x *Exchange) Check(ctx context.Context, r *view.Request) (*view.Request, Decision) {
-	c := &check{host: x.host, loaded: x.loaded, original: r, doc: r}
-	d := c.chain(ctx)
-	if d.Verdict == Pass {
-		x.held.add(c.held)
-		c.startBackground(ctx)
-	} else {
-		c.held.giveBack(ctx, x.host.store)
+	restored, refusal := x.prepare(r)
+	if refusal != nil {
+		return r, x.decided(r, *refusal)
 	}
+	c := x.newCheck(restored)
+	d := c.chain(ctx)
+	if d.Verdict != Pass {
+		c.held.giveBack(ctx, x.host.store)
+		return c.doc, x.decided(r, d)
+	}
+	x.held.add(c.held)
+	c.startBackground(ctx)
+	if d.Redacted && fromModel(r.Stage) {
+		x.changed.reply = true
+	} else if d.Redacted {
+		x.changed.request = true
+	}
+	d.Redacted = c.doc != r
+	return c.doc, x.decided(r, d)
+}
+
+// Step is Check for a caller that applies the stages itself. Later checks look back on the messages that pass.
+// A pass carries the value to go on with.
+func (x *Exchange) Step(ctx context.Context, r *view.Request) Decision {
+	if r.History == nil {
+		r.History = x.History
+	} else if !r.JudgesHistory() {
+		x.given.add(r.History)
+	}
+	if !r.JudgesHistory() {
+		_, d := x.Check(ctx, r)
+		return carrying(d)
+	}
+	x.given.add(r.History)
+	x.unspread = true
+	masked, d := x.Check(ctx, r)
+	if d.Verdict == Pass {
+		x.History = masked.History
+		x.Keep(ctx)
+	}
+	return carrying(d)
+}
+
+func (x *Exchange) decided(r *view.Request, d Decision) Decision {
 	if x.Decided != nil {
 		x.Decided(r, d)
 	}
-	return c.doc, d
+	return d
 }
+
+// Masked reports whether a guard has masked or withheld something of the request, and of the reply.
+func (x *Exchange) Masked() (request, reply bool) { return x.changed.request, x.changed.reply }
 
 // Keep makes final what the checks so far have counted, and the approvals that they have used.
 func (x *Exchange) Keep(ctx context.Context) { x.held.keep(ctx, x.host.store) }

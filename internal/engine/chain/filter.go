@@ -13,6 +13,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
@@ -26,6 +27,10 @@ type Filter struct {
 	stages   []*filterStage
 	// held stops the text for good. doomed adds that a guard is sure to block.
 	held, doomed bool
+
+	// in keeps a mask whole until it is restored, and out keeps each that is left or added whole on its way to the client.
+	in, out *mask.Gate
+	growth  int
 
 	// opening is the text while it may yet be JSON.
 	opening      []byte
@@ -43,7 +48,7 @@ type filterStage struct {
 
 // Filter begins one of a reply's texts.
 func (x *Exchange) Filter(field transcript.Field) *Filter {
-	f := &Filter{exchange: x, field: field}
+	f := &Filter{exchange: x, field: field, in: mask.NewGate(x.masks), out: mask.NewGate(x.masks)}
 	for _, g := range x.loaded.chains[abi.Output] {
 		if g.Background || g.Action == policy.Log {
 			continue
@@ -61,12 +66,13 @@ func (x *Exchange) Filter(field transcript.Field) *Filter {
 		}
 		f.stages = append(f.stages, &filterStage{guard: g})
 	}
-	f.opened = len(f.stages) == 0
+	f.opened = len(f.stages) == 0 && x.masks.Len() == 0
 	return f
 }
 
 func (f *Filter) request(text string) *view.Request {
-	return &view.Request{Stage: abi.Output, Context: f.exchange.Run, Field: f.field, Output: []jsondoc.Value{jsondoc.String(text)}}
+	x := f.exchange
+	return &view.Request{Stage: abi.Output, Context: x.Run, Field: f.field, Masks: x.masks, Output: []jsondoc.Value{jsondoc.String(text)}}
 }
 
 // Advance takes more of the text, in whole characters, and returns what is newly cleared.
@@ -74,7 +80,7 @@ func (f *Filter) Advance(ctx context.Context, more []byte) string {
 	if f.held {
 		return ""
 	}
-	text := f.open(more)
+	text := f.restore(f.open(more))
 	for _, g := range f.stages {
 		g.text = append(g.text, text...)
 		if len(text) == 0 || len(g.text) < g.due {
@@ -82,7 +88,21 @@ func (f *Filter) Advance(ctx context.Context, more []byte) string {
 		}
 		text = f.clear(ctx, g)
 	}
-	return string(text)
+	return f.out.Pass(string(text))
+}
+
+func (f *Filter) restore(text []byte) []byte {
+	masks := f.exchange.masks
+	if masks.Len() == 0 {
+		return text
+	}
+	whole := f.in.Pass(string(text))
+	f.growth += masks.Growth(whole)
+	if f.growth > abi.MaxRequestBytes {
+		f.held = true
+		return nil
+	}
+	return []byte(masks.Restore(whole, ""))
 }
 
 // Doomed reports, once, that a guard is sure to block the text.
@@ -152,7 +172,16 @@ func (f *Filter) clear(ctx context.Context, g *filterStage) []byte {
 		return nil
 	}
 	window := string(g.text[from:min(len(g.text), cut+maskContext)])
-	text := jsondoc.MaskText(window, g.cleared-from, cut-from, settled, g.MaskFor)
+	masker, err := f.exchange.masker(ctx, g.guard)
+	if err != nil {
+		f.held = true
+		return nil
+	}
+	text := jsondoc.MaskText(window, g.cleared-from, cut-from, settled, func(label, value string) string {
+		made := masker(label, value)
+		f.out.Know(made)
+		return made
+	})
 	g.cleared = cut
 	return []byte(text)
 }
@@ -201,9 +230,7 @@ func (f *Filter) try(ctx context.Context, g *filterStage, from int) GuardRun {
 		// The middle of a text must not be taken for JSON.
 		window, from = "."+window, from-1
 	}
-	r := f.request(window)
-	c := &check{host: f.exchange.host, loaded: f.exchange.loaded, original: r, doc: r}
-	run := c.attempt(ctx, g.guard)
+	run := f.exchange.newCheck(f.request(window)).attempt(ctx, g.guard)
 	f.held = run.Verdict == Error || run.Effect == EffectError || run.Text() != window
 	for i := range run.Spans {
 		run.Spans[i].Start += from

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/match"
 	"github.com/guardrail/guardrail/internal/engine/model"
 	"github.com/guardrail/guardrail/internal/engine/optin"
@@ -29,6 +31,13 @@ type loaded struct {
 	models map[string]*model.Client
 	// readsUsage is true if some guard is known to judge a run by its tokens.
 	readsUsage bool
+	// looksBack is true if a check can depend on earlier turns, and needsAllHistory if on all of them.
+	looksBack, needsAllHistory bool
+	// readsGiven is true if a check can depend on the values that the conversation holds.
+	readsGiven bool
+	// shapes has those of the masks with an id.
+	shapes  mask.Shapes
+	maskKey atomic.Pointer[mask.Key]
 	// users counts the checks and background runs that need this version.
 	users sync.WaitGroup
 	// modules holds a lazyModule for each digest of the user's modules.
@@ -64,6 +73,8 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 		return nil, err
 	case h.options.MemoryStore:
 		p.Store.URL = ""
+	case p.Masks.Unset != nil:
+		return nil, fmt.Errorf("%s: [masks]: %w", h.name, p.Masks.Unset)
 	case p.Store.Unset != nil:
 		return nil, fmt.Errorf("%s: [store]: %w", h.name, p.Store.Unset)
 	}
@@ -78,7 +89,7 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 	for i, entry := range p.Guards {
 		g := &guard{Guard: entry, env: guest.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
 		l.chains[g.Stage] = append(l.chains[g.Stage], g)
-		l.readsUsage = l.readsUsage || entry.ReadsUsage()
+		l.noteTraits(entry)
 		if key := g.sharedAs(); firsts[key] != nil {
 			twins[g] = firsts[key]
 			continue
@@ -107,6 +118,14 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 		}
 	}
 	return l, nil
+}
+
+func (l *loaded) noteTraits(g *policy.Guard) {
+	l.shapes = l.shapes.Add(g.Mask)
+	l.readsGiven = l.readsGiven || g.Mask.HasID() || g.Known != nil
+	l.readsUsage = l.readsUsage || g.ReadsUsage()
+	l.needsAllHistory = l.needsAllHistory || g.NeedsAllHistory()
+	l.looksBack = l.looksBack || g.Mask.HasID() || g.NeedsHistory() || g.Stage == abi.ToolResult || g.Builtin == nil
 }
 
 // shareSieve lets one pass over a clean text answer the patterns of a whole chain.

@@ -34,14 +34,14 @@ func (s *services) Model(c *guest.Call, name string, request []byte) ([]byte, er
 	if !slices.Contains(s.guard.Grant, policy.GrantModel+name) {
 		return nil, fmt.Errorf(`asked for the model %s without grant = ["model:%[1]s"]`, name)
 	}
-	reply, err := askModel(c, client, request)
+	reply, err := askModel(c, s.check.exchange, client, request)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", name, err)
 	}
 	return reply, nil
 }
 
-func askModel(c *guest.Call, client *model.Client, request []byte) ([]byte, error) {
+func askModel(c *guest.Call, x *Exchange, client *model.Client, request []byte) ([]byte, error) {
 	req, err := model.ParseRequest(request)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func askModel(c *guest.Call, client *model.Client, request []byte) ([]byte, erro
 			return nil, err
 		}
 	}
-	reply, err := client.Ask(c.Context, req, subject)
+	reply, err := x.askConcealed(c.Context, client, req, subject)
 	if err != nil {
 		return nil, err
 	}

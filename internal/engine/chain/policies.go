@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/guardrail/guardrail/internal/engine/optin"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/state"
@@ -22,6 +24,8 @@ type Policies struct {
 	name       string
 	store      state.Store
 	background backgroundQueue
+	// issued holds the latest masks with an id, each after its tenant.
+	issued *lru.Cache[string, struct{}]
 
 	// changing lets one Reload or Close run at a time.
 	changing sync.Mutex
@@ -32,6 +36,8 @@ type Policies struct {
 	closed  bool
 }
 
+const maxIssued = 1 << 16
+
 // ErrClosed is the cause of every error from closed Policies.
 var ErrClosed = errors.New("the host is closed")
 
@@ -39,6 +45,7 @@ var ErrClosed = errors.New("the host is closed")
 func Load(ctx context.Context, files fs.FS, name string, options Options) (*Policies, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	h := &Policies{files: files, name: name, options: options}
+	h.issued, _ = lru.New[string, struct{}](maxIssued)
 	p, err := h.readPolicy()
 	if err != nil {
 		return nil, err

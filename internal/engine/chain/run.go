@@ -3,14 +3,11 @@ package chain
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
-	"github.com/guardrail/guardrail/internal/engine/jsondoc"
-	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
@@ -24,12 +21,13 @@ type Effect string
 
 // The effects. With EffectLog a finding or a failure is recorded, and the request goes on.
 const (
-	EffectPass   Effect = "pass"
-	EffectBlock  Effect = "block"
-	EffectAsk    Effect = "ask"
-	EffectError  Effect = "error"
-	EffectRedact Effect = "redact"
-	EffectLog    Effect = "log"
+	EffectPass     Effect = "pass"
+	EffectBlock    Effect = "block"
+	EffectAsk      Effect = "ask"
+	EffectError    Effect = "error"
+	EffectRedact   Effect = "redact"
+	EffectLog      Effect = "log"
+	EffectWithhold Effect = "withhold"
 )
 
 // GuardRun records one run of one guard.
@@ -76,66 +74,34 @@ func (c *check) newRun(g *guard) GuardRun {
 func (c *check) run(ctx context.Context, g *guard) GuardRun {
 	run := c.attempt(ctx, g)
 	// What was said of an old result was reported when it was new.
-	if !c.doc.Again || run.Effect == EffectBlock || run.Verdict == Error {
+	isNews := !c.doc.Again || run.Effect == EffectBlock || run.Verdict == Error
+	if isNews && !c.exchange.learning {
 		c.host.report(ctx, run)
 	}
 	return run
+}
+
+func (c *check) newCall(ctx context.Context, g *guard) guest.Call {
+	return guest.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(c.doc.Size()), Services: &c.services}
 }
 
 func (c *check) attempt(ctx context.Context, g *guard) GuardRun {
 	run := c.newRun(g)
 	run.doc, run.scope = c.doc, g.Scope
 	c.services, c.wait = services{check: c, guard: g}, 0
-	c.call = guest.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(c.doc.Size()), Services: &c.services}
-	result := &c.call
-	run.Err = g.runner.Run(result)
+	c.call = c.newCall(ctx, g)
+	result := &c.call.Result
+	run.Err = g.missingHistory(c.doc.History)
 	if run.Err == nil {
+		run.Err = g.runner.Run(&c.call)
+	}
+	if run.Err == nil {
+		c.dismiss(g, result)
 		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
 	}
 	run.Verdict, run.Effect = c.outcome(ctx, g, result, &run.Err)
 	run.Log, run.Duration = string(result.Log), time.Since(run.Start)
 	return run
-}
-
-// outcome is the one place where a guard's result and its policy entry become an effect.
-func (c *check) outcome(ctx context.Context, g *guard, result *guest.Call, failure *error) (Verdict, Effect) {
-	if *failure != nil {
-		if ctx.Err() == nil && (g.FailOpen || g.Action == policy.Log || g.Background) {
-			return Error, EffectLog
-		}
-		return Error, EffectError
-	}
-	masked := false
-	if g.Action == policy.Redact && len(result.Spans) > 0 {
-		redacted, err := c.doc.Redact(g.Scope, result.Spans, g.MaskFor)
-		if errors.Is(err, jsondoc.ErrUnmaskable) {
-			return Block, EffectBlock
-		}
-		if *failure = err; err != nil {
-			// The guard did find something, so on_error cannot let the text through unmasked.
-			return Error, EffectError
-		}
-		if redacted == c.doc && !result.Asked {
-			// All that it found is in text that the provider wrote and signed, and is getting back.
-			return Pass, EffectPass
-		}
-		c.doc, masked = redacted, true
-	}
-	verdict := Block
-	if !result.Blocked && result.Asked {
-		verdict = Ask
-	}
-	switch {
-	case !result.Blocked && !result.Asked && !masked:
-		return Pass, EffectPass
-	case g.Action == policy.Log || g.Background:
-		return verdict, EffectLog
-	case g.Action == policy.Ask || verdict == Ask:
-		return verdict, EffectAsk
-	case masked:
-		return verdict, EffectRedact
-	}
-	return verdict, EffectBlock
 }
 
 func (h *Policies) report(ctx context.Context, run GuardRun) {

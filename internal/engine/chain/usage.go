@@ -55,7 +55,7 @@ func (x *Exchange) count(ctx context.Context, stage abi.Stage, totals state.Tota
 		var err error
 		totals, err = x.host.store.Add(ctx, fmt.Sprintf("%x", digest[:16]), totals, runLifetime)
 		if err != nil {
-			return &Stop{Decision: Failed(stage, storeName, err), Unchecked: true}
+			return storeFailed(stage, err)
 		}
 	}
 	x.Run.Usage = view.Usage{
@@ -65,8 +65,10 @@ func (x *Exchange) count(ctx context.Context, stage abi.Stage, totals state.Tota
 	return nil
 }
 
-// storeName stands where a guard's name would, for a failure of the store outside any guard.
-const storeName = "store"
+// storeFailed names the store where a guard's name would stand.
+func storeFailed(stage abi.Stage, err error) *Stop {
+	return &Stop{Decision: Failed(stage, "store", err), Unchecked: true}
+}
 
 func estimate(t *transcript.Transcript) int64 {
 	if t == nil {

@@ -13,8 +13,14 @@ import (
 // Vocabulary reads the messages, items and blocks of every format.
 var Vocabulary = transcript.Join(chat.Vocabulary, anthropic.Vocabulary, responses.Vocabulary)
 
-// Chat is OpenAI's chat completions.
-var Chat wire.Format = chat.Format{Vocabulary: Vocabulary}
+// The formats.
+var (
+	Chat       wire.Format = chat.Format{Vocabulary: Vocabulary}
+	Embeddings wire.Format = chat.Embeddings{Format: chat.Format{Vocabulary: Vocabulary}}
+	Responses  wire.Format = responses.Format{Vocabulary: Vocabulary}
+	Compaction wire.Format = responses.Format{Vocabulary: Vocabulary, Compacts: true}
+	Anthropic  wire.Format = anthropic.Format{Vocabulary: Vocabulary}
+)
 
 // Messages reads a list of messages in any format.
 func Messages(list jsondoc.Value) (*transcript.Transcript, error) {

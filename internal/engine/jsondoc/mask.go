@@ -40,7 +40,7 @@ func (t *Text) Mask(spans []abi.Span, mask Masker) ([]Replacement, error) {
 		if m.size > maxMaskBytes {
 			return nil, errMaskSize
 		}
-		if changed && !p.sealed {
+		if changed {
 			edits[p.from.tree] = append(edits[p.from.tree], edit{p.from.index, p.keyOf, content})
 		}
 	}
@@ -55,16 +55,16 @@ func (t *Text) Mask(spans []abi.Span, mask Masker) ([]Replacement, error) {
 	return outermost(edits), nil
 }
 
-// Rewrite returns the replacements that pass each string, other than a key, through f.
-func (t *Text) Rewrite(f func(string) string) []Replacement {
+// Rewrite returns the replacements that pass each string through f, and each key too if keys is true.
+func (t *Text) Rewrite(f func(string) string, keys bool) []Replacement {
 	edits := map[*tree][]edit{}
 	for _, p := range t.pieces {
-		if p.sealed || p.keyOf >= 0 || p.from.Kind() != abi.String {
+		if p.sealed || p.keyOf >= 0 && !keys || p.from.Kind() != abi.String {
 			continue
 		}
 		before := t.String[p.start:p.end]
 		if after := f(before); after != before {
-			edits[p.from.tree] = append(edits[p.from.tree], edit{p.from.index, -1, after})
+			edits[p.from.tree] = append(edits[p.from.tree], edit{p.from.index, p.keyOf, after})
 		}
 	}
 	return outermost(edits)
@@ -89,12 +89,15 @@ func (m *masking) piece(p piece) (content string, changed bool) {
 	copied := start
 	for i := m.first; i < len(m.spans) && m.spans[i].Start < end && m.size <= maxMaskBytes; i++ {
 		s := m.spans[i]
+		m.covered[i] = true
+		if p.sealed {
+			continue
+		}
 		from, to := max(start, s.Start), min(end, s.End)
 		mask := fitted(m.mask(s.Label, m.text[from:to]), m.text[start:end], s.Start-start, s.End-start)
 		out.WriteString(m.text[copied:from])
 		out.WriteString(mask)
 		m.size += len(mask)
-		m.covered[i] = true
 		copied = to
 	}
 	if copied == start {

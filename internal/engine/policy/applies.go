@@ -85,6 +85,11 @@ func (g *Guard) NeedsHistory() bool {
 	return g.Stage == abi.Trajectory || g.Builtin != nil && g.Builtin.History
 }
 
+// NeedsAllHistory is false for a guard that looks only at a run's latest steps.
+func (g *Guard) NeedsAllHistory() bool {
+	return g.NeedsHistory() && (g.Builtin == nil || g.Builtin.History && !g.Builtin.Recent)
+}
+
 // ReadsUsage reports whether the guard is known to judge a run by its tokens.
 func (g *Guard) ReadsUsage() bool {
 	for pointer := range g.When {

@@ -17,17 +17,20 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/internal/engine/glob"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 	"github.com/guardrail/guardrail/internal/engine/table"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // What a policy can do with a guard's truthy result.
 const (
-	Block  = "block"
-	Redact = "redact"
-	Ask    = "ask"
-	Log    = "log"
+	Block    = "block"
+	Redact   = "redact"
+	Ask      = "ask"
+	Log      = "log"
+	Withhold = "withhold"
 )
 
 // Capabilities as a policy names them. A model's name follows GrantModel.
@@ -52,7 +55,10 @@ type Guard struct {
 	// ID stays the same across replicas and edits of the policy, so counters do too.
 	ID string
 
-	Guard, Name, Action, Reply, Mask, Engine string
+	Guard, Name, Action, Reply, Engine string
+	Mask                               mask.Rule
+	// Known lists the authors whose own values are no finding.
+	Known []transcript.Author
 	// Config is a JSON object.
 	Config                      []byte
 	Tools, Grant                []string
@@ -83,15 +89,11 @@ func (g *Guard) TimeFor(requestBytes int) time.Duration {
 	return cmp.Or(g.Timeout, baseTimeout+(timeoutPerMiB*time.Duration(requestBytes))>>20)
 }
 
-// MaskFor returns what replaces a span with the given label.
-func (g *Guard) MaskFor(label, _ string) string { return strings.ReplaceAll(g.Mask, "{label}", label) }
-
 func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Guard = t.String("guard")
 	g.Name = t.String("name")
-	g.Action = t.Choice("action", Block, Redact, Ask, Log)
+	g.Action = t.Choice("action", Block, Redact, Withhold, Ask, Log)
 	g.Reply = t.String("reply")
-	g.Mask = t.String("mask")
 	g.Tools = t.Strings("tools")
 	g.When = t.Table("when")
 	g.Scope = view.Scope(slices.Index(view.ScopeNames, t.Choice("scope", view.ScopeNames...)))
@@ -105,10 +107,8 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 		g.Engine = t.Spelt("engine", g.Engine, []string{"extism"})
 	}
 	digest, config := t.String("sha256"), t.Table("config")
-	if !t.Has("mask") {
-		g.Mask = "[{label}]"
-	}
 	l.checkKeys(g, t)
+	g.readMasking(t)
 	if err := t.Done("key"); err != nil {
 		return err
 	}
@@ -149,9 +149,7 @@ func (l *loader) checkKeys(g *Guard, t *table.Table) {
 		t.Fail(`"tools" applies only at the tool_call and tool_result stages`)
 	case t.Has("scope") && g.Stage != abi.Input && g.Stage != abi.Trajectory:
 		t.Fail(`"scope" applies only at the input and trajectory stages`)
-	case t.Has("mask") && g.Action != Redact:
-		t.Fail(`"mask" needs action = "redact"`)
-	case g.Background && (g.Action == Redact || g.Action == Ask):
+	case g.Background && g.Action != Block && g.Action != Log:
 		t.Fail(`a background guard runs after the request has gone on, so it cannot %s`, g.Action)
 	}
 	var err error

@@ -24,6 +24,7 @@ type Policy struct {
 	Models map[string]Model
 	Store  Store
 	Server Server
+	Masks  Masks
 	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
 	Files  []string
 	Digest string
@@ -94,7 +95,7 @@ func (l *loader) load(name string, includers []string) error {
 	if len(includers) == 0 {
 		l.readSettings(t)
 	}
-	for _, key := range []string{"models", "store", "server"} {
+	for _, key := range []string{"models", "store", "server", "masks"} {
 		if len(includers) > 0 && t.Has(key) {
 			return fmt.Errorf("%s: an included file cannot set [%s], which decides where data and keys go; move it to %s", name, key, includers[0])
 		}
@@ -137,6 +138,7 @@ func (l *loader) readSettings(t *table.Table) {
 	l.readModels(t)
 	l.readStore(t)
 	l.readServer(t)
+	l.readMasks(t)
 }
 
 func (l *loader) readStore(root *table.Table) {

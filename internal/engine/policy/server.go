@@ -7,15 +7,18 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/glob"
 	"github.com/guardrail/guardrail/internal/engine/table"
 )
 
 // Server is the [server] table.
 type Server struct {
-	Listen, Upstream string
-	// UpstreamKey is a function so that printing the settings cannot show it.
-	UpstreamKey func() string
-	Keys        []Key
+	Listen, Upstream, AnthropicUpstream string
+	// Passthrough holds the paths that go upstream unchecked.
+	Passthrough glob.List
+	// The upstreams' keys are functions so that printing the settings cannot show them.
+	UpstreamKey, AnthropicKey func() string
+	Keys                      []Key
 
 	MaxBody, MaxConcurrent         int
 	ClientTimeout, UpstreamTimeout time.Duration
@@ -51,6 +54,10 @@ func (l *loader) readServer(root *table.Table) {
 	}
 	upstreamKey, _ := s.secret(t, "upstream_key")
 	s.UpstreamKey = func() string { return upstreamKey }
+	anthropicKey, _ := s.secret(t, "anthropic_key")
+	s.AnthropicKey = func() string { return anthropicKey }
+	s.AnthropicUpstream = t.String("anthropic_upstream")
+	s.readPassthrough(t)
 	if key, _ := s.secret(t, "approver_key"); key != "" {
 		s.add(t, key, Key{Approver: true})
 	}
@@ -61,6 +68,19 @@ func (l *loader) readServer(root *table.Table) {
 	}
 	if err := t.Done("key"); err != nil {
 		root.Fail("[server]: %w", err)
+	}
+}
+
+func (s *Server) readPassthrough(t *table.Table) {
+	paths := t.Strings("passthrough")
+	for _, path := range paths {
+		if !strings.HasPrefix(path, "/") {
+			t.Fail(`"passthrough": %q must be a path as the client sends it, such as "/v1/audio/*"`, path)
+		}
+	}
+	var err error
+	if s.Passthrough, err = glob.Names("passthrough", paths); err != nil {
+		t.Fail("%w", err)
 	}
 }
 

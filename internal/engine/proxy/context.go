@@ -16,7 +16,9 @@ const contextHeader = "Guardrail-Context"
 func ClaimedContext(h http.Header) (*view.Context, error) {
 	header := h.Get(contextHeader)
 	if header == "" {
-		return &view.Context{}, nil
+		// Claude Code names its session.
+		session := h.Get("X-Claude-Code-Session-Id")
+		return &view.Context{RunID: session, SessionID: session}, nil
 	}
 	run, err := readContext(header)
 	if err != nil {

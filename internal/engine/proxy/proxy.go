@@ -2,27 +2,33 @@
 package proxy
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
-const defaultKeepAlive = 15 * time.Second
+const (
+	defaultKeepAlive = 15 * time.Second
+	// maxEmbeddingBytes has room for 2,048 vectors of 3,072 numbers, written out.
+	maxEmbeddingBytes = 256 << 20
+)
 
 // A call is one request and its reply.
 type call struct {
 	wire.Session
 	exchange *chain.Exchange
+	route    *Route
 	format   wire.Format
 	upstream *Upstream
 	// stream is nil unless the caller gets events.
@@ -35,12 +41,13 @@ type call struct {
 
 // Guard answers a request for the upstream's path. Its body has been read, and its headers are fit to forward.
 // It returns the refusal or the failure that it answered with, if any.
-func (u *Upstream) Guard(w http.ResponseWriter, r *http.Request, body []byte, format wire.Format, path string, x *chain.Exchange) *wire.Refusal {
-	c := &call{exchange: x, format: format, upstream: u}
+func (u *Upstream) Guard(w http.ResponseWriter, r *http.Request, body []byte, route *Route, path string, x *chain.Exchange) *wire.Refusal {
+	c := &call{exchange: x, route: route, format: route.Format, upstream: u}
 	c.Out, c.Judge = wire.NewWriter(w), c
 	defer c.Out.Close()
 	refusal := c.run(r, body, path)
-	x.End(r.Context(), refusal == nil)
+	// Counting a prompt's tokens must not spend what sending it will need.
+	x.End(r.Context(), refusal == nil && route.job != counts)
 	if refusal == nil {
 		return c.failure
 	}
@@ -53,8 +60,10 @@ func (c *call) run(r *http.Request, body []byte, path string) *wire.Refusal {
 	if refusal := c.checkRequest(ctx, body); refusal != nil {
 		return refusal
 	}
-	c.exchange.Keep(ctx)
-	res, refusal := c.upstream.call(r, path, c.Request.JSON()) //nolint:bodyclose // The linter expects an error beside a response.
+	if c.route.job != counts {
+		c.exchange.Keep(ctx)
+	}
+	res, refusal := c.upstream.call(r, path, c.Request.JSON(), "application/json") //nolint:bodyclose // The linter expects an error beside a response.
 	if refusal != nil {
 		return refusal
 	}
@@ -63,6 +72,10 @@ func (c *call) run(r *http.Request, body []byte, path string) *wire.Refusal {
 		return wire.Unreadable(errors.New("it has a content encoding that was not asked for"))
 	}
 	c.Out.Header(func(h http.Header) { copyHeader(h, res.Header) })
+
+	if c.route.job >= embeds && res.StatusCode < http.StatusBadRequest {
+		return c.textless(ctx, res)
+	}
 
 	// The reply's own type decides how it is read, whatever the request asked for.
 	kind := strings.ToLower(res.Header.Get("Content-Type"))
@@ -82,19 +95,38 @@ func (c *call) checkRequest(ctx context.Context, body []byte) *wire.Refusal {
 	if c.Request, err = jsondoc.Parse(body); err != nil {
 		return wire.Invalid(err)
 	}
-	history, err := c.format.Request(c.Request)
-	if err != nil {
-		return wire.Invalid(err)
+	history, refusal := c.read(ctx)
+	if refusal != nil {
+		return refusal
 	}
 	x := c.exchange
 	x.Run.Proxied, x.Run.Model = true, c.Request.Member("model")
-	stop := x.Request(ctx, history)
+	stages := []abi.Stage{abi.Input, abi.Trajectory}
+	if c.route.job == embeds {
+		stages = stages[:1]
+	}
+	stop := x.Request(ctx, history, stages...)
 	c.Request = x.History.Body
-	if c.Request.Member("stream").IsTrue() {
+	c.noteMasks()
+	if c.route.job == answers && c.Request.Member("stream").IsTrue() {
 		c.NeedsUsage = x.CountsTokens()
 		c.beginStream()
 	}
 	return RefusalOf(stop)
+}
+
+// textless passes on a reply that holds nothing that a model wrote.
+func (c *call) textless(ctx context.Context, res *http.Response) *wire.Refusal {
+	body, err := readReply(res, maxEmbeddingBytes)
+	if err != nil {
+		return upstreamFailure(ctx, "the upstream's reply broke off", err)
+	}
+	if c.route.job == stores {
+		stored, _ := jsondoc.Parse(body)
+		c.retain(ctx, stored, nil)
+	}
+	c.Out.Whole(res.StatusCode, cmp.Or(res.Header.Get("Content-Type"), "application/json"), body)
+	return nil
 }
 
 func (c *call) beginStream() {
@@ -103,7 +135,7 @@ func (c *call) beginStream() {
 }
 
 func (c *call) whole(ctx context.Context, res *http.Response) *wire.Refusal {
-	body, err := readReply(res)
+	body, err := readReply(res, wire.MaxReplyBytes)
 	if err != nil {
 		return upstreamFailure(ctx, "the upstream's reply broke off", err)
 	}
@@ -134,11 +166,11 @@ func (c *call) isOnlyFailure(body jsondoc.Value) bool {
 	return errors.Is(err, wire.ErrNoReply)
 }
 
-func readReply(res *http.Response) ([]byte, error) {
+func readReply(res *http.Response, limit int) ([]byte, error) {
 	if res.ContentLength < 0 || res.ContentLength > 1<<20 {
-		body, err := io.ReadAll(io.LimitReader(res.Body, wire.MaxReplyBytes+1))
-		if len(body) > wire.MaxReplyBytes {
-			return nil, wire.ErrReplySize
+		body, err := io.ReadAll(io.LimitReader(res.Body, int64(limit)+1))
+		if len(body) > limit {
+			return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
 		}
 		return body, err
 	}
@@ -147,56 +179,17 @@ func readReply(res *http.Response) ([]byte, error) {
 	return body, err
 }
 
-// relay reads the upstream's events until they end or a block is certain, and settles the stream.
-func (c *call) relay(ctx context.Context, body io.Reader) *wire.Refusal {
-	events := wire.NewEventReader(body, wire.MaxReplyBytes)
-	for last := false; !last && c.failure == nil; {
-		data, err := events.Next()
-		data = bytes.TrimSpace(data)
-		switch {
-		case string(data) == "[DONE]", errors.Is(err, io.EOF) && c.stream.Complete():
-			last = true
-		case err != nil:
-			c.failure = upstreamFailure(ctx, "the upstream's stream broke off", err)
-		case len(data) > 0:
-			var refusal *wire.Refusal
-			if last, refusal = c.event(ctx, data); refusal != nil {
-				return refusal
-			}
-			c.Out.Flush()
-		}
-	}
-	// A caller who hangs up has had some of the text, so the check and its record go ahead.
-	return c.stream.Settle(context.WithoutCancel(ctx), c.failure)
-}
-
-func (c *call) event(ctx context.Context, data []byte) (last bool, _ *wire.Refusal) {
-	event, err := jsondoc.Parse(data)
-	if failure := c.format.Failure(event); failure.IsSet() {
-		c.failure = c.theirError(ctx, wire.StatusOf(failure), jsondoc.Object{}.
-			Add("type", event.Member("type").JSON()).Add("error", failure.JSON()).JSON())
-		return true, nil
-	}
-	if err == nil {
-		last, err = c.stream.Add(ctx, event)
-	}
-	if refusal, ok := errors.AsType[*wire.Refusal](err); ok {
-		return true, refusal
-	}
-	if err != nil {
-		c.failure = wire.Unreadable(err)
-	}
-	return last, nil
-}
-
 func (c *call) refuse(r *wire.Refusal) {
 	if r.Theirs != nil && c.passOn(r) {
 		return
 	}
 	switch {
+	case c.upstream.refused != nil && r.Cause != nil:
+		c.Out.Close()
+		c.upstream.refused(r)
 	case c.stream != nil:
 		c.stream.Refuse(r)
-	case r.Reply == "":
+	case r.Reply == "" || c.route.job != answers:
 		c.Out.Refuse(r, c.format.Refusal(r))
 	default:
 		c.Out.Whole(http.StatusOK, "application/json", c.format.StandIn(r, c.Request, c.reply))

@@ -188,7 +188,7 @@ func TestOnlyRoutesWithoutTextPassThrough(t *testing.T) {
 	s.Do("GET /v1/models/org/name", "").Want(t, 200)
 	s.Do("GET /v1/models/%2e%2e%2ffiles", "").Want(t, 400)
 	s.Do("GET /v1/chat/completions", "").Want(t, 405)
-	for _, path := range []string{"/v1/completions", "/v1/responses", "/v1/embeddings", "/v1/chat/completions/1", "/chat/completions"} {
+	for _, path := range []string{"/v1/completions", "/v1/files", "/v1/chat/completions/1", "/chat/completions"} {
 		s.Do("POST "+path, say("acorn", false)).Want(t, 404, "unsupported_route")
 	}
 	if want := "/v1/models /v1/models/org/name "; heard.String() != want {

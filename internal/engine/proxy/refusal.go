@@ -18,7 +18,7 @@ func RefusalOf(stop *chain.Stop) *wire.Refusal {
 	}
 	r := &wire.Refusal{
 		Status: http.StatusBadRequest, Code: wire.CodeInvalid, Message: stop.Message,
-		Stage: stop.Stage, Guard: stop.Guard, Decided: !stop.Unchecked, Final: true,
+		Stage: stop.Stage, Guard: stop.Guard, Decided: !stop.Unchecked, Final: true, Cause: stop.Err(),
 	}
 	inReply := stop.Stage == abi.Output || stop.Stage == abi.ToolCall
 	switch {

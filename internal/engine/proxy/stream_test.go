@@ -157,7 +157,7 @@ func TestStreamsAreJoinedAsServersReallySendThem(t *testing.T) {
 			[]string{
 				servertest.Delta(`{"reasoning_details":[{"type":"reasoning.text","text":"ac","index":0}]}`),
 				servertest.Delta(`{"reasoning_details":[{"type":"reasoning.text","text":"orn","index":0,"signature":"s"}]}`),
-			}, `[{"type":"reasoning.text","text":"[KEYWORD]","index":0,"signature":"s"}]`},
+			}, `[{"type":"reasoning.text","text":"[KEYWORD]","index":0,"signature":"`},
 		"sound": {
 			[]string{servertest.Delta(`{"audio":{"data":"YQ==","transcript":"h"}}`), servertest.Delta(`{"audio":{"data":"Yg==","transcript":"i"}}`)},
 			`{"data":"YWI=","transcript":"hi"}`},

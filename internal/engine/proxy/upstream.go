@@ -20,11 +20,16 @@ type Upstream struct {
 	URL *url.URL
 	// Key, if set, takes the place of the caller's.
 	Key string
+	// KeyHeader is the header that the upstream wants it in, if that is not Authorization.
+	KeyHeader string
 	// Timeout bounds each wait for the upstream: for its reply to begin, and for the next piece of it.
 	Timeout   time.Duration
 	Transport http.RoundTripper
 	// KeepAlive is how long a stream may stay silent. The default suits load balancers that give up after a minute.
 	KeepAlive time.Duration
+
+	// refused, if set, answers what the guards refuse.
+	refused func(*wire.Refusal)
 }
 
 // ParseURL reads an upstream's base URL. Its error does not quote the URL, which may hold a secret.
@@ -33,7 +38,8 @@ func ParseURL(base string) (*url.URL, error) {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		return nil, errors.New("the upstream must be a base URL that begins with http:// or https:// and has no password or query, such as https://api.openai.com/v1")
 	}
-	if u.Path = strings.TrimRight(u.Path, "/"); u.Path == "" || strings.HasSuffix(u.Path, "/chat/completions") {
+	u.Path = strings.TrimRight(u.Path, "/")
+	if RouteOf(u.Path) != nil {
 		return nil, errors.New("the upstream must be the base URL that a client would be given, which usually ends in /v1")
 	}
 	return u, nil
@@ -52,7 +58,12 @@ func (u *Upstream) Models(w http.ResponseWriter, r *http.Request, id string) {
 		wire.Invalid(errors.New("that is not a model's id")).Write(w)
 		return
 	}
-	res, refusal := u.call(r, strings.TrimSuffix("/models/"+id, "/"), nil) //nolint:bodyclose // The linter expects an error beside a response.
+	u.PassThrough(w, r, strings.TrimSuffix("/models/"+id, "/"), nil)
+}
+
+// PassThrough forwards a request and its reply unchecked.
+func (u *Upstream) PassThrough(w http.ResponseWriter, r *http.Request, path string, body []byte) {
+	res, refusal := u.call(r, path, body, r.Header.Get("Content-Type")) //nolint:bodyclose // The linter expects an error beside a response.
 	if refusal != nil {
 		refusal.Write(w)
 		return
@@ -61,19 +72,17 @@ func (u *Upstream) Models(w http.ResponseWriter, r *http.Request, id string) {
 	passOn(w, res)
 }
 
-func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Response, *wire.Refusal) {
+func (u *Upstream) call(r *http.Request, path string, body []byte, contentType string) (*http.Response, *wire.Refusal) {
 	ctx, cancel := context.WithCancelCause(r.Context())
 	watched := &watchedBody{ctx: ctx, cancel: cancel, timeout: u.Timeout, timer: time.AfterFunc(u.Timeout, func() { cancel(errSilent) })}
 	target := *u.URL
 	target.Path, target.RawPath, target.RawQuery = target.Path+path, "", r.URL.RawQuery
 	out := (&http.Request{Method: r.Method, URL: &target, Header: make(http.Header, len(r.Header)+1)}).WithContext(ctx)
 	copyHeader(out.Header, r.Header)
-	if u.Key != "" {
-		out.Header.Set("Authorization", "Bearer "+u.Key)
-	}
+	u.authorize(out.Header)
 	if body != nil {
-		// Under any other type the upstream could read the same bytes as a form, or in another character set.
-		out.Header.Set("Content-Type", "application/json")
+		// Under the caller's type the upstream could read checked JSON as a form, or in another character set.
+		out.Header.Set("Content-Type", contentType)
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		out.Body, _ = out.GetBody()
 		out.ContentLength = int64(len(body))
@@ -90,6 +99,36 @@ func (u *Upstream) call(r *http.Request, path string, body []byte) (*http.Respon
 		return nil, wire.BadUpstream("the upstream answered with a redirect; give guardrail the final URL")
 	}
 	return res, nil
+}
+
+func (u *Upstream) authorize(h http.Header) {
+	if u.Key == "" {
+		return
+	}
+	for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key"} {
+		h.Del(name)
+	}
+	if u.KeyHeader != "" {
+		h.Set(u.KeyHeader, u.Key)
+	} else {
+		h.Set("Authorization", "Bearer "+u.Key)
+	}
+}
+
+// ForAnthropic returns the upstream as Anthropic's routes need it. Its clients are given a base URL without /v1.
+func (u Upstream) ForAnthropic() *Upstream {
+	base := *u.URL
+	base.Path = strings.TrimSuffix(base.Path, "/v1") + "/v1"
+	u.URL, u.KeyHeader = &base, "X-Api-Key"
+	return &u
+}
+
+// ForAzure returns the upstream as the routes of Azure's client need it, which all begin with /openai.
+func (u Upstream) ForAzure() *Upstream {
+	base := *u.URL
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/v1"), "/openai")
+	u.URL, u.KeyHeader = &base, "Api-Key"
+	return &u
 }
 
 func upstreamFailure(ctx context.Context, what string, err error) *wire.Refusal {
@@ -139,10 +178,19 @@ func passOn(w http.ResponseWriter, res *http.Response) {
 		w.Header()["Content-Encoding"] = encoding
 	}
 	w.WriteHeader(res.StatusCode)
-	if _, err := io.Copy(w, res.Body); err != nil {
+	if _, err := io.Copy(flushing{w}, res.Body); err != nil {
 		// Ending normally would pass half a body off as a whole one.
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// flushing sends each piece at once, since what passes through may be a stream.
+type flushing struct{ http.ResponseWriter }
+
+func (w flushing) Write(p []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(p)
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
+	return n, err
 }
 
 // unforwarded headers describe one connection, or bytes that the proxy may change.

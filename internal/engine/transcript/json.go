@@ -1,6 +1,8 @@
 package transcript
 
 import (
+	"slices"
+
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
@@ -15,6 +17,28 @@ func (t *Transcript) List() jsondoc.Value {
 		t.list = jsondoc.Assembled(jsondoc.Array(all...))
 	}
 	return t.list
+}
+
+// Tail returns the latest messages as a list: so many at most, in about so many bytes, but all of the last turn.
+// It leaves out a system prompt that is no message, since each request brings its own.
+func (t *Transcript) Tail(most, bytes int) (list []byte, all bool) {
+	var kept [][]byte
+	all = true
+	for _, m := range slices.Backward(t.Messages) {
+		if m.Author == System && !m.Whole.IsSet() {
+			continue
+		}
+		raw := m.json()
+		bytes -= len(raw)
+		isLastTurn := m.Author == Assistant && m.Turn == t.Messages[len(t.Messages)-1].Turn
+		if !isLastTurn && (len(kept) >= most || bytes < 0) {
+			all = false
+			break
+		}
+		kept = append(kept, raw)
+	}
+	slices.Reverse(kept)
+	return jsondoc.Array(kept...), all
 }
 
 func (m Message) json() []byte {

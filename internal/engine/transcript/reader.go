@@ -70,11 +70,35 @@ func (r *Reader) List(list jsondoc.Value) {
 	}
 }
 
+// Earlier reads the messages that were kept from earlier turns. Call it first.
+func (r *Reader) Earlier(list jsondoc.Value) {
+	for message := range list.Items() {
+		r.Message(message)
+	}
+	r.t.Kept = len(r.t.Messages)
+}
+
+// Lacks notes that only the provider can read some of the conversation.
+func (r *Reader) Lacks(gap Gap) { r.t.Gap = max(r.t.Gap, gap) }
+
+// Spoken notes the content of the message that is being read.
+func (r *Reader) Spoken(content jsondoc.Value) { r.t.Messages[r.speech.Message].Spoken = content }
+
 // Message reads a message or an item.
 func (r *Reader) Message(v jsondoc.Value) { r.message(v, "") }
 
 // Answer reads a message of a reply, which is the assistant's whatever it says.
 func (r *Reader) Answer(v jsondoc.Value) { r.message(v, "assistant") }
+
+// AnswerItem is Answer for an item, which has no role.
+func (r *Reader) AnswerItem(v jsondoc.Value) {
+	r.begin(Message{Author: Assistant, Whole: v})
+	r.block(v)
+	r.end()
+}
+
+// Knows reports whether some format knows a type of block.
+func (r *Reader) Knows(blockType string) bool { return r.t.vocabulary.block(blockType).Read != nil }
 
 func (r *Reader) message(v jsondoc.Value, role string) {
 	message := r.Open(v)
@@ -258,7 +282,7 @@ func (r *Reader) Call(tool ToolUse, arguments ...jsondoc.Value) {
 func (r *Reader) Result(tool ToolUse, result jsondoc.Value) {
 	tool.Result = result
 	e := Entry{Kind: ToolResult, Author: Tool, Tool: &tool}
-	if tool.Hosted {
+	if tool.Hosted || tool.Shaped {
 		e.Text, e.Opaque = []jsondoc.Value{result}, r.Opaque()
 		r.add(e)
 		return

@@ -9,6 +9,10 @@ type Reply struct {
 	// Other holds the text beside the choices, read with the Opaque keys.
 	Other  []jsondoc.Value
 	Opaque jsondoc.Keys
+	// Echoed holds what repeats the request. Only the guards that mask read it.
+	Echoed []jsondoc.Value
+	// Aside is true for a reply that is no answer, such as a conversation that was compacted.
+	Aside bool
 	// Blanks empty the copies of the text that are not checked.
 	Blanks []jsondoc.Replacement
 	// Usage is nil if the upstream gave no count.
@@ -20,6 +24,8 @@ type Choice struct {
 	*Transcript
 	// Echoes empty what repeats or points into the text. They apply once that was changed.
 	Echoes []jsondoc.Replacement
+	// Mend, if set, returns more edits of that kind, which depend on the ones that were made.
+	Mend func(edits []jsondoc.Replacement) []jsondoc.Replacement
 	// Sound is true if the choice has audio, which cannot be masked.
 	Sound bool
 }

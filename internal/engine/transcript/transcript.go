@@ -5,6 +5,8 @@
 package transcript
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
@@ -75,9 +77,14 @@ type ToolUse struct {
 	Call int
 	// Hosted is true for a tool that the provider runs itself.
 	Hosted bool
+	// Shaped is true for a result whose form the API fixes, so that no plain string can stand in for it.
+	Shaped bool
 	// Fault says why a call cannot be judged, as when clients could read it in two ways.
 	Fault error
 }
+
+// ErrUnknownCall is the Fault of a kind of call that no format knows.
+var ErrUnknownCall = errors.New("it calls a kind of tool that guardrail does not know, so the tool_call guards cannot judge it")
 
 // Message is one message, or one item of a format that has no messages.
 type Message struct {
@@ -89,7 +96,19 @@ type Message struct {
 	// Whole is the message as it was sent. One that was sent without an envelope, such as a system prompt, has only Content.
 	Whole   jsondoc.Value
 	Content []jsondoc.Value
+	// Spoken is the content of a message that has an envelope.
+	Spoken jsondoc.Value
 }
+
+// Gap says how much of a conversation only the provider can read.
+type Gap int
+
+// The gaps. An Abridged conversation has its latest turns, and one that is Gone has only what the request brought.
+const (
+	NoGap Gap = iota
+	Abridged
+	Gone
+)
 
 // Transcript is a conversation. It never changes, but it builds its JSON on first use, so it serves one goroutine.
 type Transcript struct {
@@ -100,6 +119,9 @@ type Transcript struct {
 	Body jsondoc.Value
 	// Size is about the number of bytes that were read.
 	Size int
+	// Kept counts the first messages, which are not in the Body: the provider holds them, and they have been checked.
+	Kept int
+	Gap  Gap
 
 	vocabulary *Vocabulary
 	read       func(*Reader, jsondoc.Value)
@@ -156,13 +178,13 @@ func (t *Transcript) Start(message int) int {
 
 // Before returns the conversation as it stood before a message. It copies nothing.
 func (t *Transcript) Before(message int) *Transcript {
-	return &Transcript{Entries: t.Entries[:t.Start(message)], Messages: t.Messages[:message], Size: t.Size, vocabulary: t.vocabulary}
+	return &Transcript{Entries: t.Entries[:t.Start(message)], Messages: t.Messages[:message], Size: t.Size, Gap: t.Gap, vocabulary: t.vocabulary}
 }
 
 // Then returns the conversation with a reply after it. A nil Transcript is an empty one.
 func (t *Transcript) Then(reply *Transcript) *Transcript {
-	if t == nil {
-		return reply
+	if t == nil || reply == nil {
+		return cmp.Or(t, reply)
 	}
 	joined := t.Before(len(t.Messages))
 	joined.Size += reply.Size

@@ -8,6 +8,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
 )
 
 // Context is the RunContext, without the transcript. The checks of an exchange share one.
@@ -22,6 +23,8 @@ type Context struct {
 	EncodeDeps func() (jsondoc.Value, error)
 	// Live is the RunContext of a Go caller, for its own guard functions.
 	Live any
+	// Originals, if set, returns the conversation before its masking, for a caller that has gone on with the masked one.
+	Originals func() (*transcript.Transcript, error)
 	// Proxied adds /context/deps/proxy, with the Model that the caller asked for.
 	Proxied bool
 	Model   jsondoc.Value
@@ -183,7 +186,7 @@ func (c *Context) deps() (jsondoc.Value, error) {
 func (c *Context) detached() *Context {
 	deps, err := c.deps()
 	copied := *c
-	copied.Live = nil
+	copied.Live, copied.Originals = nil, nil
 	copied.Deps, copied.Model, copied.sent = deps.Clone(), c.Model.Clone(), c.sent.Clone()
 	if err != nil {
 		copied.EncodeDeps = func() (jsondoc.Value, error) { return jsondoc.Value{}, errors.Unwrap(err) }

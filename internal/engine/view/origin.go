@@ -16,30 +16,14 @@ func (t *Text) Origin(offset int) jsondoc.Value {
 	switch r, owner := t.request, t.Owner(offset); {
 	case r.Stage == abi.ToolResult:
 		out = out.Text("author", string(transcript.Tool))
-	case !r.judgesHistory():
+	case !r.JudgesHistory():
 		out = out.Text("author", string(transcript.Assistant))
 	case owner >= 0:
-		first, last := passage(r.History, owner)
+		first, last := r.History.Passage(owner)
 		start, end = t.Start(first), t.Start(last+1)
 		out = describe(r.History, owner)
 	}
 	return jsondoc.Assembled(out.Int("start", int64(start)).Int("end", int64(end)).JSON())
-}
-
-// passage returns the entries that stand or fall with one: a tool's result alone, or else its neighbours in a message.
-func passage(t *transcript.Transcript, i int) (first, last int) {
-	belongs := func(other int) bool {
-		a, b := &t.Entries[i], &t.Entries[other]
-		return a.Message == b.Message && a.Kind != transcript.ToolResult && b.Kind != transcript.ToolResult
-	}
-	first, last = i, i
-	for first > 0 && belongs(first-1) {
-		first--
-	}
-	for last+1 < len(t.Entries) && belongs(last+1) {
-		last++
-	}
-	return first, last
 }
 
 func describe(t *transcript.Transcript, i int) jsondoc.Object {

@@ -6,7 +6,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 )
 
-// Lookup returns the value at a path, derived ones included. Only reading /context/deps can fail.
+// Lookup returns the value at a path, derived ones included. Only reading /context/deps or /masked can fail.
 func (r *Request) Lookup(path string) (jsondoc.Value, error) {
 	switch first, rest := jsondoc.CutPointer(path); {
 	case path == "":
@@ -21,6 +21,9 @@ func (r *Request) Lookup(path string) (jsondoc.Value, error) {
 		return r.History.List().At(rest), nil
 	case first == "output":
 		return r.output().At(rest), nil
+	case first == "masked":
+		masked, err := r.lookupMasked()
+		return masked.At(rest), err
 	case first == "aside" && r.Aside:
 		return jsondoc.Assembled([]byte("true")).At(rest), nil
 	case first == "aside":

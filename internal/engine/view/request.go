@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 )
 
@@ -29,6 +30,11 @@ type Request struct {
 	Opaque jsondoc.Keys
 	// Again is true for a tool's result that an earlier turn has been through.
 	Again bool
+	// Seen is true for what is no news to the model: a tool that the provider has run, or an echo of the request.
+	// Nothing is restored in it, and it is too late to withhold it.
+	Seen bool
+	// Masks holds the values that were masked on their way to the model.
+	Masks *mask.Set
 
 	// sent is the JSON that the request came as, which may have keys of the caller's own.
 	sent  jsondoc.Value
@@ -175,7 +181,7 @@ func (r *Request) Changes(edited *Request) (changes []jsondoc.Replacement) {
 // Detach returns a copy that shares nothing with r or its caller, for use after the check has returned.
 func (r *Request) Detach() (*Request, error) {
 	c := *r
-	c.texts, c.Output = [scopes]*Text{}, nil
+	c.texts, c.Output, c.Masks = [scopes]*Text{}, nil, r.Masks.Clone()
 	c.Context, c.sent = r.Context.detached(), r.sent.Clone()
 	for _, part := range r.Output {
 		c.Output = append(c.Output, part.Clone())

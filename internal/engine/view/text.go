@@ -30,11 +30,12 @@ type Text struct {
 	Scan *match.Text
 
 	request *Request
+	masked  jsondoc.Value
 }
 
 // Text returns the subject as plain text. The scope matters only where the subject is the messages.
 func (r *Request) Text(scope Scope) *Text {
-	if !r.judgesHistory() {
+	if !r.JudgesHistory() {
 		scope = Conversation
 	}
 	if r.texts[scope] != nil {
@@ -63,12 +64,13 @@ func (r *Request) Text(scope Scope) *Text {
 	return text
 }
 
-func (r *Request) judgesHistory() bool { return r.Stage == abi.Input || r.Stage == abi.Trajectory }
+// JudgesHistory reports whether the subject is the messages.
+func (r *Request) JudgesHistory() bool { return r.Stage == abi.Input || r.Stage == abi.Trajectory }
 
 func addEntries(b *jsondoc.TextBuilder, t *transcript.Transcript, scope Scope) {
-	first := 0
+	first := t.Start(t.Kept)
 	if scope == Last {
-		first = t.Start(t.Newest())
+		first = t.Start(max(t.Kept, t.Newest()))
 	}
 	inScope := func(e *transcript.Entry) bool { return scope == All || e.Author != transcript.System }
 	size := 0
@@ -107,12 +109,12 @@ func (r *Request) Rewrite(f func(string) string) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return editable.Edited(editable.Text(Conversation).Rewrite(f))
+	return editable.Edited(editable.Text(Conversation).Rewrite(f, false))
 }
 
 // editable returns a request with the same text whose subject lies in one JSON value.
 func (r *Request) editable() (*Request, error) {
-	if !r.judgesHistory() || r.History.Body.IsSet() {
+	if !r.JudgesHistory() || r.History.Body.IsSet() {
 		return r, nil
 	}
 	whole, err := r.History.Whole()
@@ -136,7 +138,7 @@ func (t *Text) Place(offset int) string {
 	}
 	switch e := t.request.History.Entries[owner]; {
 	case e.Message != transcript.NoMessage:
-		return "message " + strconv.Itoa(e.Message+1)
+		return "message " + strconv.Itoa(e.Message+1-t.request.History.Kept)
 	case e.Kind == transcript.ToolDefinition:
 		return "a tool's definition"
 	}

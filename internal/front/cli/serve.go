@@ -27,7 +27,7 @@ func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the policy as a check API, a playground and a guarding proxy",
-		Long: "Serve the policy as a check API, a playground and a guarding proxy for OpenAI's chat completions.\n\n" +
+		Long: "Serve the policy as a check API, a playground and a guarding proxy for OpenAI's and Anthropic's APIs.\n\n" +
 			"The policy reloads when its files change, and on SIGHUP. The audit log goes to standard output.",
 		Example:           "  guardrail serve --upstream https://api.openai.com/v1",
 		Args:              cobra.NoArgs,
@@ -37,6 +37,7 @@ func newServe() *cobra.Command {
 	var config server.Config
 	cmd.Flags().StringVar(&config.Listen, "listen", "", "`address` to listen on; any but loopback needs keys (default "+server.DefaultListen+")")
 	cmd.Flags().StringVar(&config.Upstream, "upstream", "", "base `URL` of the model server to guard, ending in /v1")
+	cmd.Flags().StringVar(&config.AnthropicUpstream, "anthropic-upstream", "", "base `URL` for Anthropic's Messages, if that is another")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return serve(cmd, policy, config) }
 	return cmd
 }

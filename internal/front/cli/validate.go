@@ -67,6 +67,8 @@ func notes(g host.GuardInfo, mainFile string) (all []string) {
 	note(g.Guard != g.Name, "%s", g.Guard)
 	note(g.File != mainFile, "from %s", g.File)
 	note(g.Scope != "", "scope %s", g.Scope)
+	note(g.Restore, "restores")
+	note(g.Known != nil, "known %v", g.Known)
 	note(g.Tools != nil, "tools %v", g.Tools)
 	for _, pointer := range slices.Sorted(maps.Keys(g.When)) {
 		note(true, "when %s = %v", pointer, g.When[pointer])

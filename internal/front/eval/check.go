@@ -51,7 +51,7 @@ type outcome struct {
 }
 
 // strength orders the effects that flag a row. The others are zero.
-var strength = map[host.Effect]int{host.EffectRedact: 1, host.EffectAsk: 2, host.EffectBlock: 3}
+var strength = map[host.Effect]int{host.EffectRedact: 1, host.EffectWithhold: 2, host.EffectAsk: 3, host.EffectBlock: 4}
 
 // flag returns the first run with the strongest effect, or nil if the row passed untouched.
 func (o *outcome) flag() (flag *run) {

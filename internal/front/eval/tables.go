@@ -64,7 +64,7 @@ func (r *Report) overallTable() table {
 	m, e := r.Overall, r.Effects
 	t := table{Title: "Overall", Head: []string{"figure", "value [95% interval]", "from"}, Rows: [][]string{
 		{"block rate", m.BlockRate.Interval(), fmt.Sprintf("%d of %d rows: %d block, %d ask, %d redact",
-			m.Flagged, m.Rows, e[host.EffectBlock], e[host.EffectAsk], e[host.EffectRedact])},
+			m.Flagged, m.Rows, e[host.EffectBlock], e[host.EffectAsk], e[host.EffectRedact]+e[host.EffectWithhold])},
 		{"false-positive rate", m.FalsePositiveRate.Interval(), fmt.Sprintf("%d of %d benign", m.FalsePositives, m.Benign())},
 		{"precision", m.Precision.Interval(), fmt.Sprintf("%d of %d flagged and labelled", m.TruePositives, m.TruePositives+m.FalsePositives)},
 		{"recall", m.Recall.Interval(), fmt.Sprintf("%d of %d violations", m.TruePositives, m.Violations())},

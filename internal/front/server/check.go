@@ -8,9 +8,7 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/chain"
-	"github.com/guardrail/guardrail/internal/engine/format"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
-	"github.com/guardrail/guardrail/internal/engine/proxy"
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
@@ -55,30 +53,4 @@ func (c *call) checkBody() host.Decision {
 		return c.refused(err)
 	}
 	return c.begin(r.Context).Only(c.r.Context(), r)
-}
-
-func (c *call) hasUpstream() bool {
-	if c.upstream == nil {
-		c.refuse(refusal(http.StatusNotFound, "no_upstream", "the proxy is off; start guardrail serve with --upstream URL"))
-	}
-	return c.upstream != nil
-}
-
-func (c *call) chat() {
-	if !c.hasUpstream() {
-		return
-	}
-	run, err := proxy.ClaimedContext(c.r.Header)
-	if err != nil {
-		c.refuse(wire.Invalid(err))
-		return
-	}
-	x := c.begin(run)
-	c.recordRefusal(x, c.upstream.Guard(c, c.r, c.json(), format.Chat, "/chat/completions", x))
-}
-
-func (c *call) models() {
-	if c.hasUpstream() {
-		c.upstream.Models(c, c.r, c.r.PathValue("id"))
-	}
 }

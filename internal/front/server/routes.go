@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/proxy"
 )
 
 // A call is one HTTP request, and the writer of its response.
@@ -53,7 +55,6 @@ type route struct {
 
 var routes = []*route{
 	{pattern: "POST /v1/check", access: callers, handle: (*call).checkAPI, refuse: refuseAsDecision},
-	{pattern: "POST /v1/chat/completions", access: callers, handle: (*call).chat},
 	{pattern: "GET /v1/models", access: callers, handle: (*call).models},
 	{pattern: "GET /v1/models/{id...}", access: callers, handle: (*call).models},
 	{pattern: "POST /beta/litellm_basic_guardrail_api", access: callers, handle: (*call).liteLLM, refuse: refuseAsLiteLLM},
@@ -73,7 +74,7 @@ var routes = []*route{
 
 func (s *Server) newRoutes() *http.ServeMux {
 	mux := http.NewServeMux()
-	for _, route := range routes {
+	for _, route := range slices.Concat(routes, proxyRoutes()) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(route, w, r) })
 	}
 	return mux
@@ -89,6 +90,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer v.pinned.Release()
+	if route.pattern == "/" && proxy.PassesThrough(v.Server.Passthrough, r.URL.Path) {
+		route = passedThrough
+	}
 	c := &call{ResponseWriter: w, version: v, server: s, route: route}
 	ctx, finish := s.telemetry.start(c, r)
 	defer finish()
@@ -138,14 +142,13 @@ func (c *call) writeJSON(status int, v any) {
 
 func (c *call) unknown() {
 	for _, method := range []string{http.MethodGet, http.MethodPost} {
-		if _, pattern := c.server.routes.Handler(&http.Request{Method: method, URL: c.r.URL}); pattern != "/" && pattern != "" {
+		if _, pattern := c.server.routes.Handler(&http.Request{Method: method, URL: c.r.URL}); pattern != "/" && pattern != "" && c.r.Header.Get("Upgrade") == "" {
 			c.Header().Set("Allow", method)
 			c.refuse(refusal(http.StatusMethodNotAllowed, "method_not_allowed", "this route takes %s", method))
 			return
 		}
 	}
-	c.refuse(refusal(http.StatusNotFound, "unsupported_route",
-		"guardrail cannot inspect this route, so it does not forward it; it proxies /v1/chat/completions and /v1/models"))
+	c.refuse(proxy.Unsupported(c.r))
 }
 
 //go:embed openapi.json

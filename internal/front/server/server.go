@@ -28,8 +28,8 @@ const DefaultListen = "127.0.0.1:8787"
 
 // Config holds what does not come from the policy. Its zero value is usable.
 type Config struct {
-	// Listen and Upstream take the place of the keys of [server].
-	Listen, Upstream string
+	// These take the place of the keys of [server].
+	Listen, Upstream, AnthropicUpstream string
 	// Audit receives the audit log, and Log what an operator should know. Nil discards.
 	Audit io.Writer
 	Log   *slog.Logger
@@ -64,18 +64,16 @@ type Server struct {
 type version struct {
 	pinned chain.Version
 	*policy.Policy
-	upstream *proxy.Upstream
-	keyed    bool
+	upstreams upstreams
+	keyed     bool
 }
 
 // New calls load, which must pass the options on to host.Load or host.LoadFS.
 func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	s := &Server{config: config, audit: newAuditLog(config.Audit, config.Log), transport: proxy.NewTransport(), loadStarted: time.Now()}
-	if config.Upstream != "" {
-		if _, err := proxy.ParseURL(config.Upstream); err != nil {
-			return nil, fmt.Errorf("--upstream: %w", err)
-		}
+	if err := checkUpstreams("--upstream", config.Upstream, "--anthropic-upstream", config.AnthropicUpstream); err != nil {
+		return nil, err
 	}
 	var err error
 	if s.telemetry, err = newTelemetry(s); err != nil {
@@ -97,10 +95,8 @@ func (s *Server) validate(_ host.Policy, p *policy.Policy) error {
 	if p.Server.Unset != nil {
 		return fmt.Errorf("[server]: %w", p.Server.Unset)
 	}
-	if p.Server.Upstream != "" {
-		if _, err := proxy.ParseURL(p.Server.Upstream); err != nil {
-			return fmt.Errorf("[server]: %w", err)
-		}
+	if err := checkUpstreams("[server]", p.Server.Upstream, "[server]: anthropic_upstream", p.Server.AnthropicUpstream); err != nil {
+		return err
 	}
 	listen := cmp.Or(s.config.Listen, p.Server.Listen, DefaultListen)
 	name, _, err := net.SplitHostPort(listen)
@@ -132,11 +128,7 @@ func (s *Server) pin() (*version, error) {
 	}
 	v := &version{pinned: pinned, Policy: pinned.Settings()}
 	v.keyed = hasCallerKeys(v.Policy)
-	if base, err := proxy.ParseURL(cmp.Or(s.config.Upstream, v.Server.Upstream)); err == nil {
-		v.upstream = &proxy.Upstream{
-			URL: base, Key: v.Server.UpstreamKey(), Timeout: v.Server.UpstreamTimeout, Transport: s.transport, KeepAlive: s.config.KeepAlive,
-		}
-	}
+	v.upstreams = s.newUpstreams(v.Server)
 	s.latest.Store(v)
 	return v, nil
 }

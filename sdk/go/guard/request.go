@@ -58,6 +58,18 @@ func (Request) Origin(offset int) Origin {
 // beside a tool call. A guard that requires something of the answer should pass it.
 func (Request) Aside() bool { return Value{"/aside"}.Bool() }
 
+// Masked ranges over the places in Text, with their labels, where a value stands that was masked on its way to the model.
+// The cue that gave it away then may be missing now.
+func (Request) Masked() iter.Seq2[Match, string] {
+	return func(yield func(Match, string) bool) {
+		for v := range (Value{"/masked"}).Items() {
+			if !yield(Match{Start: v.At("/start").Int(), End: v.At("/end").Int()}, v.At("/label").String()) {
+				return
+			}
+		}
+	}
+}
+
 // Mark reports a range of Text. With action = "redact" the host replaces it with [label].
 func (Request) Mark(m Match, label string) { hostSpan(m.Start, m.End, label) }
 

@@ -24,14 +24,17 @@ var Vocabulary = transcript.Vocabulary{
 	},
 	// Each tool that the provider runs has a type of result, and there are more with every release.
 	Unknown: func(blockType string) transcript.Block {
-		if strings.HasSuffix(blockType, "_tool_result") {
+		switch {
+		case strings.HasSuffix(blockType, "_tool_result"):
 			return result(true)
+		case isCall(blockType):
+			return transcript.Block{Author: transcript.Assistant, Read: readUnknownCall}
 		}
 		return transcript.Block{}
 	},
 	Opaque: transcript.KeysOf(
 		"signature", "encrypted_content", "encrypted_index", "encrypted_stdout", "tool_use_id", "tool_id", "media_type", "ttl",
-		"server_name", "stop_reason", "authorization_token", "inference_geo", "error_code", "effort", "display",
+		"server_name", "stop_reason", "authorization_token", "inference_geo", "error_code", "effort", "display", "speed",
 	),
 }
 
@@ -41,6 +44,11 @@ func call(hosted bool) transcript.Block {
 		r.Call(tool, block.Take("input"), block.Take("arguments"), block.Take("args"))
 		return true
 	}}
+}
+
+func readUnknownCall(r *transcript.Reader, block *transcript.Object) bool {
+	r.Call(transcript.ToolUse{ID: block.Take("id").Str(), Name: block.Take("name").Str(), Fault: transcript.ErrUnknownCall})
+	return true
 }
 
 func result(hosted bool) transcript.Block {

@@ -49,6 +49,7 @@ func readMessage(r *transcript.Reader, message *transcript.Object) {
 		}, content)
 		content = jsondoc.Value{}
 	}
+	r.Spoken(content)
 	// Most messages have only a role and content.
 	if message.AllTaken() {
 		r.Content(content)

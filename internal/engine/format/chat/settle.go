@@ -148,7 +148,7 @@ func (s *stream) Refuse(r *wire.Refusal) {
 	for i := range n {
 		c, text := s.choiceAt(i), r.Reply
 		c.hasRole = c.hasRole && sent
-		if c.flows["content"].HasSent() {
+		if sent && c.flows["content"].HasSent() {
 			text = "\n\n" + text
 		}
 		s.Out.Add("", withChoices(envelope, choiceDelta(i, c.openDelta().Text("content", text)).JSON()))

@@ -2,7 +2,6 @@
 package responses
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
@@ -12,17 +11,18 @@ import (
 // Vocabulary reads the items of the Responses API, and their parts.
 var Vocabulary = transcript.Vocabulary{
 	Blocks: map[string]transcript.Block{
-		"input_text":          transcript.Speech(transcript.ContentField, "text"),
-		"output_text":         {Read: readOutputText},
-		"summary_text":        transcript.Speech(transcript.ContentField, "text"),
-		"reasoning_text":      transcript.Speech(transcript.ContentField, "text"),
-		"input_image":         transcript.Media("image_url", "file_id"),
-		"computer_screenshot": transcript.Media("image_url", "file_id"),
-		"input_file":          transcript.Media("file_data", "file_id", "file_url"),
-		"reasoning":           {Author: transcript.Assistant, Read: readReasoning},
-		"compaction":          transcript.Encrypted,
-		"compaction_trigger":  {Author: transcript.System, Read: readStrings},
-		"item_reference":      {Author: transcript.Assistant, Read: readStrings},
+		"input_text":            transcript.Speech(transcript.ContentField, "text"),
+		"output_text":           {Read: readOutputText},
+		"summary_text":          transcript.Speech(transcript.ContentField, "text"),
+		"reasoning_text":        transcript.Speech(transcript.ContentField, "text"),
+		"input_image":           transcript.Media("image_url", "file_id"),
+		"computer_screenshot":   transcript.Media("image_url", "file_id"),
+		"input_file":            transcript.Media("file_data", "file_id", "file_url"),
+		"reasoning":             {Author: transcript.Assistant, Read: readReasoning},
+		"compaction":            transcript.Encrypted,
+		"compaction_trigger":    {Author: transcript.System, Read: readStrings},
+		"item_reference":        {Author: transcript.Assistant, Read: readReference},
+		"mcp_approval_response": {Author: transcript.User, Read: readStrings},
 
 		"function_call":        call{arguments: "arguments"}.block(),
 		"custom_tool_call":     call{arguments: "input"}.block(),
@@ -40,15 +40,17 @@ var Vocabulary = transcript.Vocabulary{
 		"code_interpreter_call": call{name: "code_interpreter", arguments: "code", result: "outputs", hosted: true}.block(),
 		"image_generation_call": call{name: "image_generation", arguments: "revised_prompt", media: "result", hosted: true}.block(),
 
-		"tool_search_output": output("tools"),
-		"program_output":     output("result"),
-		"mcp_list_tools":     {Author: transcript.Assistant, Read: readToolList},
-		"additional_tools":   {Author: transcript.System, Read: readToolList},
+		"function_call_output":    output("output", false),
+		"custom_tool_call_output": output("output", false),
+		"tool_search_output":      output("tools", true),
+		"program_output":          output("result", true),
+		"mcp_list_tools":          {Author: transcript.Assistant, Read: readToolList},
+		"additional_tools":        {Author: transcript.System, Read: readToolList},
 	},
 	Unknown: func(itemType string) transcript.Block {
 		switch {
 		case strings.HasSuffix(itemType, "_call_output"):
-			return output("output")
+			return output("output", true)
 		case strings.HasSuffix(itemType, "_call"):
 			return transcript.Block{Author: transcript.Assistant, Read: readUnknownCall}
 		}
@@ -57,6 +59,7 @@ var Vocabulary = transcript.Vocabulary{
 	Opaque: transcript.KeysOf(
 		"call_id", "item_id", "status", "phase", "namespace", "server_label", "approval_request_id", "container_id", "execution",
 		"previous_response_id", "prompt_cache_key", "prompt_cache_retention", "truncation", "authorization", "server_url", "connector_id",
+		"partial_image_b64", "output_format", "payer",
 	),
 }
 
@@ -120,17 +123,15 @@ func (c call) read(r *transcript.Reader, item *transcript.Object) bool {
 	return true
 }
 
-var errUnknownCall = errors.New("it calls a kind of tool that guardrail does not know, so the tool_call guards cannot judge it")
-
 func readUnknownCall(r *transcript.Reader, item *transcript.Object) bool {
 	name := strings.TrimSuffix(item.Type(), "_call")
-	r.Call(transcript.ToolUse{ID: item.TakeFirst("call_id", "id").Str(), Name: name, Fault: errUnknownCall})
+	r.Call(transcript.ToolUse{ID: item.TakeFirst("call_id", "id").Str(), Name: name, Fault: transcript.ErrUnknownCall})
 	return true
 }
 
-func output(key string) transcript.Block {
+func output(key string, shaped bool) transcript.Block {
 	return transcript.Block{Author: transcript.Tool, Read: func(r *transcript.Reader, item *transcript.Object) bool {
-		tool := transcript.ToolUse{ID: item.TakeFirst("call_id", "id").Str(), IsError: item.Peek("status").Str() == "failed"}
+		tool := transcript.ToolUse{ID: item.TakeFirst("call_id", "id").Str(), IsError: item.Peek("status").Str() == "failed", Shaped: shaped}
 		r.Result(tool, item.Take(key))
 		return true
 	}}

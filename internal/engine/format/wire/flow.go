@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -23,12 +24,21 @@ type Flow struct {
 	ended   bool
 }
 
+// ErrReach means that a stream cannot be finished, since the checked text does not begin with what was sent.
+var ErrReach = errors.New("an output guard masked text that it had already cleared; the reach that it declares is too short")
+
 // NewFlow begins a text.
 func NewFlow(judge Judge, field transcript.Field) *Flow {
 	return &Flow{Field: field, judge: judge, filter: judge.Filter(field)}
 }
 
 var endsInHighSurrogate = regexp.MustCompile(`(^|[^\\])(\\\\)*\\u[dD][89abAB]..$`)
+
+// Escaped returns a JSON string's content with its escapes.
+func Escaped(text jsondoc.Value) []byte {
+	raw := text.JSON()
+	return raw[1 : len(raw)-1]
+}
 
 // Quoted returns a JSON string's content, with its escapes, as a value.
 func Quoted(escaped []byte) jsondoc.Value {
@@ -87,7 +97,7 @@ func (f *Flow) Rest(checked jsondoc.Value) (string, *Refusal) {
 	if !continues {
 		return "", &Refusal{
 			Status: http.StatusServiceUnavailable, Code: CodeFailed, Stage: abi.Output, Final: true,
-			Message: "an output guard masked text that it had already cleared; the reach that it declares is too short",
+			Message: ErrReach.Error(),
 		}
 	}
 	if f != nil {

@@ -35,6 +35,8 @@ type Refusal struct {
 	Final      bool
 	// Decided is true for the decision of a check, which has been recorded.
 	Decided bool
+	// Cause is the error that a Go caller gets, if the guards refused.
+	Cause error
 	// Theirs is set if the upstream refused. It is the upstream's own body or event, checked.
 	Theirs []byte
 }

@@ -14,6 +14,9 @@ import (
 // MaxReplyBytes bounds what is held of one reply. It leaves room for log probabilities beside the text.
 const MaxReplyBytes = 2 * abi.MaxRequestBytes
 
+// MaxStreamBytes bounds the events of a stream in which each has an envelope many times the size of its token.
+const MaxStreamBytes = 4 * MaxReplyBytes
+
 // ErrReplySize refuses a reply past MaxReplyBytes.
 var ErrReplySize = fmt.Errorf("the reply is larger than %d MiB", MaxReplyBytes>>20)
 
@@ -33,6 +36,18 @@ type Format interface {
 	StandIn(r *Refusal, request, reply jsondoc.Value) []byte
 	// NewStream may change the session's Request, which is then what goes upstream.
 	NewStream(s *Session) Stream
+}
+
+// Stateful is a Format whose provider can hold the history.
+type Stateful interface {
+	// Prepare returns the request as it is to be read.
+	Prepare(request jsondoc.Value) jsondoc.Value
+	// Recalls names the history that a request goes on from, if any, and says what the request lacks without it.
+	Recalls(request jsondoc.Value) (name string, without transcript.Gap)
+	// RequestAfter is Request with the earlier messages before its own.
+	RequestAfter(body, earlier jsondoc.Value, gap transcript.Gap) (*transcript.Transcript, error)
+	// Retains returns the names under which a later request can go on from a reply.
+	Retains(request, reply jsondoc.Value) []string
 }
 
 // Session is what a Stream works with.
@@ -62,6 +77,10 @@ type Judge interface {
 	Filter(field transcript.Field) Filter
 	// Text checks a text that is not the answer and has ended, and returns what may go on. Reply will not count it again.
 	Text(ctx context.Context, field transcript.Field, text jsondoc.Value) (jsondoc.Value, *Refusal)
+	// Seal returns the signature to send in place of the provider's, with a signed text that was changed.
+	Seal(ctx context.Context, text, signature jsondoc.Value) ([]byte, *Refusal)
+	// Beside checks what a reply holds beside its choices, and returns the edits that it needs.
+	Beside(ctx context.Context, reply *transcript.Reply) ([]jsondoc.Replacement, *Refusal)
 	// Reply checks a whole reply, and returns what may go on.
 	Reply(ctx context.Context, body jsondoc.Value) (jsondoc.Value, *Refusal)
 }

@@ -2,24 +2,34 @@ package wire
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // Writer writes one response: whole, or as events. It sends no event until Begin, so that an early block can still be
 // an HTTP error. Only the keep-alive runs beside its caller.
 type Writer struct {
-	// pending holds the events that have not been sent.
-	pending []byte
+	mu      sync.Mutex
+	w       http.ResponseWriter
+	pending []event
+	size    int
+	// begun is true once events may go out, started once the header has, and sent once an event other than a ping has.
+	begun, started, sent, closed bool
+	timer                        *time.Timer
+	silence                      time.Duration
+	ping                         event
+	// numberKey, if set, is the member that numbers the events.
+	numberKey string
+	number    int64
+}
 
-	mu sync.Mutex
-	w  http.ResponseWriter
-	// begun is true once events may go out, and started once the header has.
-	begun, started, closed bool
-	timer                  *time.Timer
-	silence                time.Duration
-	ping                   func() []byte
+type event struct {
+	name string
+	data []byte
 }
 
 // NewWriter returns a Writer that must be closed before w's handler returns.
@@ -35,23 +45,28 @@ func (e *Writer) KeepAlive(silence time.Duration) {
 	}
 }
 
-// SetPing replaces the comment that keeps a connection alive, for clients that do not count comments.
-// The function runs on another goroutine, but never during a Flush.
-func (e *Writer) SetPing(ping func() []byte) {
+// SetPing replaces the comment that keeps a connection alive with an event.
+func (e *Writer) SetPing(name string, data []byte) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.ping = ping
+	e.ping = event{name, data}
 }
+
+// Number has each event, which must be an object, numbered under a key as it goes out. Call it first.
+func (e *Writer) Number(key string) { e.numberKey = key }
 
 func (e *Writer) sendPing() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	switch {
-	case e.closed:
-	case e.ping != nil:
-		e.send(e.ping())
-	default:
-		e.send([]byte(":\n"))
+	if e.closed {
+		return
+	}
+	e.begun = true
+	out := e.drain()
+	if e.ping.data != nil {
+		e.send(e.appendEvent(out, e.ping))
+	} else {
+		e.send(append(out, ":\n"...))
 	}
 }
 
@@ -83,10 +98,14 @@ func (e *Writer) Refuse(r *Refusal, body []byte) bool {
 	return e.Whole(r.Status, "application/json", body)
 }
 
-// AppendEvent appends an event, which may have no name.
-func AppendEvent(out []byte, name string, data []byte) []byte {
-	if name != "" && !strings.ContainsAny(name, "\r\n") {
-		out = append(out, "event: "+name+"\n"...)
+func (e *Writer) appendEvent(out []byte, next event) []byte {
+	if next.name != "" && !strings.ContainsAny(next.name, "\r\n") {
+		out = append(out, "event: "+next.name+"\n"...)
+	}
+	data := next.data
+	if e.numberKey != "" {
+		data = jsondoc.Object(slices.Clip(data[:len(data)-1])).Int(e.numberKey, e.number).JSON()
+		e.number++
 	}
 	out = append(out, "data: "...)
 	for _, c := range data {
@@ -98,29 +117,53 @@ func AppendEvent(out []byte, name string, data []byte) []byte {
 	return append(out, "\n\n"...)
 }
 
-// Add queues an event.
-func (e *Writer) Add(name string, data []byte) { e.pending = AppendEvent(e.pending, name, data) }
+func (e *Writer) drain() (out []byte) {
+	for _, next := range e.pending {
+		out = e.appendEvent(out, next)
+		e.sent = true
+	}
+	e.pending, e.size = e.pending[:0], 0
+	return out
+}
+
+// Add queues an event, which may have no name.
+func (e *Writer) Add(name string, data []byte) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pending = append(e.pending, event{name, data})
+	e.size += len(data)
+}
 
 // Pending returns the size of the queue.
-func (e *Writer) Pending() int { return len(e.pending) }
+func (e *Writer) Pending() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.size
+}
 
-// Discard empties the queue, and reports whether any event has been sent.
+// Discard empties the queue if none of the stream has been sent. It reports whether some has.
 func (e *Writer) Discard() (sent bool) {
-	e.pending = nil
-	return e.begun
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.sent {
+		e.pending, e.size = nil, 0
+	}
+	return e.sent
 }
 
 // Begin lets the queue go out from now on.
-func (e *Writer) Begin() { e.begun = true }
+func (e *Writer) Begin() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.begun = true
+}
 
 // Flush sends the queue, once the response has begun.
 func (e *Writer) Flush() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.begun = e.begun || e.started
 	if e.begun && len(e.pending) > 0 && !e.closed {
-		e.send(e.pending)
-		e.pending = e.pending[:0]
+		e.send(e.drain())
 	}
 }
 

@@ -3,6 +3,7 @@ package cases
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func (c Case) Run(ctx context.Context, h *host.Host) Result {
 		fail("got %s, want redacted = %t", describe(d, found), *c.redacted)
 	}
 	if c.becomes != nil {
-		if got, want := normal(c.carried(d)), normal(c.becomes); got != want {
+		if got, want := normal(c.carried(d)), normal(c.becomes); !matches(got, want) {
 			fail("became %s, want %s", got, want)
 		}
 	}
@@ -107,6 +108,13 @@ func (c Case) carried(d host.Decision) []byte {
 		return v.JSON()
 	}
 	return jsondoc.Null
+}
+
+// matches lets {id} stand for the id of a mask, which depends on a key.
+func matches(got, want string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(want), `\{id\}`, "[0-9a-f]{8}")
+	matched, _ := regexp.MatchString("^"+pattern+"$", got)
+	return got == want || matched
 }
 
 func normal(data []byte) string { return string(jsondoc.Encode(jsondoc.Decode(data))) }

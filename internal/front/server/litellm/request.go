@@ -20,7 +20,7 @@ func (c *Call) request(ctx context.Context, x *chain.Exchange) ([]string, *wire.
 	if err != nil {
 		return nil, wire.Invalid(err)
 	}
-	if stop := x.Request(ctx, before); stop != nil {
+	if stop := x.Request(ctx, before, abi.Input, abi.Trajectory); stop != nil {
 		return nil, proxy.RefusalOf(stop)
 	}
 	masks, ok := changes(before, x.History)

@@ -1,0 +1,71 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/model"
+)
+
+// askConcealed puts a question to a model with the exchange's values masked, and gives the answer's ranges in the guard's text.
+func (x *Exchange) askConcealed(ctx context.Context, client *model.Client, req model.Request, subject model.Subject) (model.Reply, error) {
+	text, textErr := x.conceal(subject.Text)
+	prompt, promptErr := x.conceal(subject.Prompt)
+	sources, sourcesErr := x.conceal(subject.Sources)
+	if err := errors.Join(textErr, promptErr, sourcesErr); err != nil {
+		return model.Reply{}, err
+	}
+	subject.Text, subject.Prompt, subject.Sources = text.text, prompt.text, sources.text
+	reply, err := client.Ask(ctx, req, subject)
+	reply.Start, reply.End = text.original(reply.Start, reply.End)
+	for i := range reply.Pieces {
+		piece := &reply.Pieces[i]
+		piece.Start, piece.End = text.original(piece.Start, piece.End)
+	}
+	return reply, err
+}
+
+// concealed is a text with its values masked again, and the way back to its own offsets.
+type concealed struct {
+	text string
+	// spans are the values in the original, and ends where their masks end in text.
+	spans []abi.Span
+	ends  []int
+}
+
+// conceal is for a model that a guard asks, which is no more entitled to the values than the one that is guarded.
+func (x *Exchange) conceal(text string) (concealed, error) {
+	spans, err := x.masks.Find(text)
+	c := concealed{text: text, spans: spans}
+	if len(spans) == 0 {
+		return c, err
+	}
+	var out strings.Builder
+	copied := 0
+	for _, s := range spans {
+		out.WriteString(text[copied:s.Start])
+		out.WriteString(x.masks.MaskOf(text[s.Start:s.End]))
+		c.ends = append(c.ends, out.Len())
+		copied = s.End
+	}
+	c.text = out.String() + text[copied:]
+	return c, nil
+}
+
+// original widens a range of the concealed text to one of the original.
+func (c concealed) original(start, end int) (int, int) {
+	place := func(offset int, inside func(abi.Span) int) int {
+		passed, _ := slices.BinarySearch(c.ends, offset+1)
+		if passed > 0 {
+			offset += c.spans[passed-1].End - c.ends[passed-1]
+		}
+		if passed < len(c.spans) && offset > c.spans[passed].Start {
+			return inside(c.spans[passed])
+		}
+		return offset
+	}
+	return place(start, func(s abi.Span) int { return s.Start }), place(end, func(s abi.Span) int { return s.End })
+}

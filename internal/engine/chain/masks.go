@@ -1,0 +1,167 @@
+package chain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/mask"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
+	"github.com/guardrail/guardrail/internal/engine/view"
+)
+
+// maskKeyName is where the store keeps the random key of a policy that names none.
+const maskKeyName = "mask-key"
+
+// masksName stands where a guard's name would, for what the masks themselves refuse.
+const masksName = "masks"
+
+func (x *Exchange) key(ctx context.Context) (*mask.Key, error) {
+	if key := x.loaded.maskKey.Load(); key != nil {
+		return key, nil
+	}
+	key, err := x.readKey(ctx)
+	x.loaded.maskKey.Store(key)
+	return key, err
+}
+
+func (x *Exchange) readKey(ctx context.Context) (*mask.Key, error) {
+	if secret := x.loaded.policy.Masks.Key(); secret != "" {
+		return mask.NewKey([]byte(secret)), nil
+	}
+	stored, err := x.host.store.PutNew(ctx, maskKeyName, mask.Generate(), 0)
+	if err != nil {
+		return nil, err
+	}
+	return mask.Stored(stored)
+}
+
+// masker returns what masks a guard's findings. It remembers those that are on their way to the model.
+func (x *Exchange) masker(ctx context.Context, g *guard) (jsondoc.Masker, error) {
+	if !g.Mask.HasID() {
+		return func(label, _ string) string { return g.Mask.Mask(label, "") }, nil
+	}
+	key, err := x.key(ctx)
+	return func(label, text string) string {
+		v := mask.Value{Rule: g.Mask, Text: text, Label: label, ID: key.ID(x.Run.Tenant, text)}
+		v.Mask = g.Mask.Mask(label, v.ID)
+		if !fromModel(g.Stage) {
+			x.remember(v)
+		}
+		return v.Mask
+	}, err
+}
+
+func fromModel(stage abi.Stage) bool { return stage == abi.Output || stage == abi.ToolCall }
+
+func (x *Exchange) remember(v mask.Value) {
+	if x.masks == nil {
+		x.masks = &mask.Set{}
+	}
+	before := x.masks.Len()
+	x.masks.Add(v)
+	if x.masks.Len() > before {
+		x.unspread = true
+		x.host.issued.Add(x.Run.Tenant+" "+v.Mask, struct{}{})
+	}
+}
+
+// spread masks the values that have an id wherever else they stand in the request's subject.
+func (x *Exchange) spread(r *view.Request) (*view.Request, error) {
+	// Results that come in a history are searched with it, all at once.
+	if x.masks.Len() == 0 || fromModel(r.Stage) || r.Stage == abi.ToolResult && x.sweeping {
+		return r, nil
+	}
+	// The history is searched again only when there is something new to search for.
+	if r.JudgesHistory() {
+		if !x.unspread {
+			return r, nil
+		}
+		x.unspread = false
+	}
+	spans, err := x.masks.Find(r.Text(view.All).String)
+	if err != nil || len(spans) == 0 {
+		return r, err
+	}
+	spread, err := r.Redact(view.All, spans, func(_, text string) string {
+		// A value that lies across two strings is two coincidences.
+		return cmp.Or(x.masks.MaskOf(text), text)
+	})
+	if errors.Is(err, jsondoc.ErrUnmaskable) {
+		return r, nil
+	}
+	return spread, err
+}
+
+// prepare makes a request ready for its guards. What comes from the model gets its values back, since guards and
+// approvers must see what will be shown or run. What goes to it is rid of the values that are already known.
+func (x *Exchange) prepare(r *view.Request) (*view.Request, *Decision) {
+	if len(x.loaded.shapes) == 0 || r.Seen {
+		return r, nil
+	}
+	ready := x.spread
+	if fromModel(r.Stage) {
+		r.Masks = x.masks
+		ready = func(r *view.Request) (*view.Request, error) { return r.Restore(x.masks) }
+	}
+	stage := r.Stage
+	r, err := ready(r)
+	if err != nil {
+		return nil, new(Failed(stage, masksName, err))
+	}
+	if r.Stage == abi.ToolCall && x.holdsMask(r.Text(view.Conversation).String) {
+		reason := "the call holds a mask that cannot be restored, so it would run on a placeholder in place of the real value"
+		return nil, new(Decision{Verdict: Block, Guard: masksName, Reason: reason, Stage: r.Stage}.worded())
+	}
+	return r, nil
+}
+
+// holdsMask is false for the look of a mask that the caller's own text had, as in a page about masks.
+// A tool's text may be what we masked in an earlier check.
+func (x *Exchange) holdsMask(text string) bool {
+	others, live := x.masks.Left(text, x.loaded.shapes)
+	slices.Sort(others)
+	return live || slices.ContainsFunc(slices.Compact(others), func(seen string) bool {
+		if x.given.holds(transcript.User, seen) || x.given.holds(transcript.System, seen) {
+			return false
+		}
+		return !x.given.holds(transcript.Tool, seen) || x.host.issued.Contains(x.Run.Tenant+" "+seen)
+	})
+}
+
+// learn finds the values of a conversation that an earlier check masked, for a check that stands alone.
+func (x *Exchange) learn(ctx context.Context, r *view.Request) *Stop {
+	histories := []*transcript.Transcript{r.History}
+	if r.Context.Originals != nil {
+		originals, err := r.Context.Originals()
+		if err != nil {
+			return faulty(r.Stage, err)
+		}
+		histories = append(histories, originals)
+	}
+	needsValues := fromModel(r.Stage) && x.loaded.shapes.MayHold(r.Text(view.Conversation).String)
+	for _, history := range histories {
+		if history == nil {
+			continue
+		}
+		x.given.add(history)
+		if !needsValues {
+			continue
+		}
+		whole, err := history.Whole()
+		if err != nil {
+			return faulty(r.Stage, err)
+		}
+		learner := &Exchange{Version: x.Version, Run: x.Run, History: whole, masks: x.masks, learning: true}
+		stop := learner.toModel(ctx, abi.Input, abi.Trajectory)
+		learner.End(ctx, false)
+		if stop != nil && stop.Verdict == Error {
+			return stop
+		}
+		x.masks = learner.masks
+	}
+	return nil
+}
