@@ -41,6 +41,8 @@ type Manifest struct {
 	History bool `json:"history,omitempty"`
 	// Recent is true for one that looks only at the latest steps of that.
 	Recent bool `json:"-"`
+	// Asks is true for one that can answer ask whatever its config.
+	Asks bool `json:"-"`
 	// Usage is true for one that reads the run's count of tokens.
 	Usage bool  `json:"-"`
 	Keys  []Key `json:"config" toml:"key"`

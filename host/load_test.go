@@ -22,7 +22,8 @@ func TestGuardsRefuseTheirConfigAtLoad(t *testing.T) {
 		chain(host.StageInput, "length;memory='64KiB';config={max_chars=1}"):       "memory to start",
 		chain(host.StageInput, "p.wasm;engine='extism'"):                           `import _ "github.com/guardrail/guardrail/host/extism"`,
 		"[store]\nurl = 'redis://localhost'\n" + chain(host.StageInput, "pass"):    `import _ "github.com/guardrail/guardrail/host/redis"`,
-		"[store]\nurl = 'postgres://localhost'\n" + chain(host.StageInput, "pass"): "must begin with redis://",
+		"[store]\nurl = 'postgres://localhost'\n" + chain(host.StageInput, "pass"): `must be "memory", or begin with sqlite:, redis://`,
+		"[store]\nurl = 'sqlite:state.db'\n" + chain(host.StageInput, "pass"):      `import _ "github.com/guardrail/guardrail/host/sqlite"`,
 	} {
 		if _, err := hosttest.TryLoad(t, policy, hosttest.Files{"p.wasm": nil}, stock...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", policy, err, want)
@@ -86,7 +87,7 @@ func TestLightPackagesStayLight(t *testing.T) {
 		return strings.Fields(string(out))
 	}
 	for _, dep := range outside("/host") {
-		for _, heavy := range []string{"extism", "redis", "opentelemetry", "prometheus", "cobra", "/internal/front"} {
+		for _, heavy := range []string{"extism", "redis", "sqlite", "modernc", "opentelemetry", "prometheus", "cobra", "/internal/front"} {
 			if strings.Contains(dep, heavy) {
 				t.Errorf("host links %s", dep)
 			}

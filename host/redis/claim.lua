@@ -1,13 +1,32 @@
 local approval, by_id, pending, tenant = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
 local binding, id, json, lifetime, most = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
+local may_lose = ARGV[6] == '1'
 
-local found = redis.call('HMGET', approval, 'status', 'json')
-if found[1] == 'approved' then
+-- A server that restarted from an old snapshot, or took over from another, can hold an approval that has been used.
+local function may_be_used(approved_by)
+  local server = redis.call('INFO', 'server')
+  if approved_by == server:match('run_id:(%x+)') then
+    return false
+  end
+  -- An approval that names no server is this one's if it is no older.
+  local age = (lifetime - redis.call('PTTL', approval)) / 1000
+  if not approved_by and age <= server:match('uptime_in_seconds:(%d+)') + 1 then
+    return false
+  end
+  local took_over = redis.call('INFO', 'replication'):match('second_repl_offset:%d')
+  return may_lose or took_over
+end
+
+local status, stored, approved_by = unpack(redis.call('HMGET', approval, 'status', 'json', 'run_id'))
+if status == 'approved' then
+  if may_be_used(approved_by) then
+    status = false
+  end
   redis.call('DEL', approval)
   redis.call('ZREM', tenant, binding)
 end
-if found[1] then
-  return found
+if status then
+  return { status, stored }
 end
 
 local time = redis.call('TIME')

@@ -6,6 +6,7 @@ package redis
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
@@ -30,6 +31,8 @@ var (
 	takeSource string
 	//go:embed claim.lua
 	claimSource string
+	//go:embed return.lua
+	returnSource string
 	//go:embed resolve.lua
 	resolveSource string
 	//go:embed wait.lua
@@ -37,11 +40,12 @@ var (
 	//go:embed add.lua
 	addSource string
 
-	take    = redis.NewScript(takeSource)
-	claim   = redis.NewScript(claimSource)
-	resolve = redis.NewScript(resolveSource)
-	wait    = redis.NewScript(waitSource)
-	add     = redis.NewScript(addSource)
+	take     = redis.NewScript(takeSource)
+	claim    = redis.NewScript(claimSource)
+	giveBack = redis.NewScript(returnSource)
+	resolve  = redis.NewScript(resolveSource)
+	wait     = redis.NewScript(waitSource)
+	add      = redis.NewScript(addSource)
 )
 
 // store implements state.Store. Under its prefix, v1 is the version of this layout:
@@ -49,16 +53,19 @@ var (
 //	counter:KEY       sorted set  event id, by the server's time in microseconds
 //	totals:KEY        hash        a run's tokens, under 1 to 4 in the order of state.Totals
 //	value:KEY         string      a value, whose own bytes give its format
-//	approval:BINDING  hash        id, status, json; expires with the approval
+//	approval:BINDING  hash        id, status, json, and the run_id of the server that approved; expires with the approval
+//	returned:TOKEN    string      marks one giving back of an approval as done
 //	approval-id:ID    string      the approval's binding
 //	pending           sorted set  the bindings that wait, by expiry in milliseconds
 //	tenant:DIGEST     sorted set  a tenant's unexpired bindings, likewise
 type store struct {
 	client *redis.Client
 	prefix string
+	// acceptLoss is false if every connection has shown that the server keeps what it is given.
+	acceptLoss bool
 }
 
-func open(_ context.Context, url, prefix string) (state.Store, error) {
+func open(url, prefix string, acceptLoss bool) (state.Store, error) {
 	options, err := redis.ParseURL(url)
 	if err != nil {
 		// The cause may quote the URL, and so its password.
@@ -66,7 +73,11 @@ func open(_ context.Context, url, prefix string) (state.Store, error) {
 	}
 	options.ContextTimeoutEnabled = true
 	options.DialerRetries = 1
-	return &store{redis.NewClient(options), prefix + ":v1:"}, nil
+	if !acceptLoss {
+		// A server that was down at load, or has been replaced since, is judged too.
+		options.OnConnect = checkSettings
+	}
+	return &store{redis.NewClient(options), prefix + ":v1:", acceptLoss}, nil
 }
 
 // unavailable keeps the store's own deadline from reading as the caller's.
@@ -116,13 +127,10 @@ func (s *store) Claim(ctx context.Context, binding string, candidate state.Appro
 	if err != nil {
 		return found, "", err
 	}
-	keys := []string{
-		s.prefix + "approval:" + binding, s.prefix + "approval-id:" + candidate.ID, s.prefix + "pending",
-		fmt.Sprintf("%stenant:%x", s.prefix, sha256.Sum256([]byte(candidate.Tenant))),
-	}
 	// The server is given a lifetime rather than a time, so replicas' clocks need not agree with it.
 	lifetime := max(1, time.Until(candidate.Expires).Milliseconds())
-	reply, err := claim.Run(ctx, s.client, keys, binding, candidate.ID, encoded, lifetime, state.MaxApprovalsPerTenant).StringSlice()
+	reply, err := claim.Run(ctx, s.client, s.approvalKeys(binding, candidate),
+		binding, candidate.ID, encoded, lifetime, state.MaxApprovalsPerTenant, s.acceptLoss).StringSlice()
 	if err != nil {
 		return found, "", unavailable(err)
 	}
@@ -131,6 +139,25 @@ func (s *store) Claim(ctx context.Context, binding string, candidate state.Appro
 	}
 	err = json.Unmarshal([]byte(reply[1]), &found)
 	return found, state.Status(reply[0]), err
+}
+
+func (s *store) approvalKeys(binding string, a state.Approval) []string {
+	return []string{
+		s.prefix + "approval:" + binding, s.prefix + "approval-id:" + a.ID, s.prefix + "pending",
+		fmt.Sprintf("%stenant:%x", s.prefix, sha256.Sum256([]byte(a.Tenant))),
+	}
+}
+
+func (s *store) Return(ctx context.Context, binding string, approval state.Approval) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	encoded, err := json.Marshal(approval)
+	lifetime := time.Until(approval.Expires).Milliseconds()
+	if err != nil || lifetime <= 0 {
+		return err
+	}
+	keys := append(s.approvalKeys(binding, approval), s.prefix+"returned:"+rand.Text())
+	return unavailable(giveBack.Run(ctx, s.client, keys, binding, approval.ID, encoded, lifetime).Err())
 }
 
 func (s *store) Resolve(ctx context.Context, id string, status state.Status) error {

@@ -21,7 +21,7 @@ import (
 func TestRedisKeepsTheStoreContract(t *testing.T) {
 	server := testenv.StartRedis(t)
 	statetest.Run(t, func(t *testing.T) state.Store {
-		store, err := optin.Redis(t.Context(), server.URL, t.Name())
+		store, err := optin.Redis(server.URL, t.Name(), false)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -5,6 +5,6 @@ local found = redis.call('HMGET', approval, 'id', 'status')
 if found[1] ~= id or found[2] ~= 'pending' then
   return false
 end
-redis.call('HSET', approval, 'status', status)
+redis.call('HSET', approval, 'status', status, 'run_id', redis.call('INFO', 'server'):match('run_id:(%x+)'))
 redis.call('ZREM', pending, binding)
 return 1

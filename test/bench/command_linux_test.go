@@ -18,7 +18,7 @@ func BenchmarkCommand(b *testing.B) {
 	job := func(i int, cache func() string) func() {
 		return func() {
 			cmd := exec.Command(binary, "check", english)
-			cmd.Dir, cmd.Env = dir, []string{"GUARDRAIL_CACHE=" + cache()}
+			cmd.Dir, cmd.Env = dir, []string{"GUARDRAIL_CACHE=" + cache(), "GUARDRAIL_STATE=" + dir}
 			if out, err := cmd.CombinedOutput(); err != nil {
 				b.Fatalf("%v: %s", err, out)
 			}

@@ -17,5 +17,5 @@ func TestMain(m *testing.M) {
 	_ = os.Setenv("GUARDRAIL_CACHE", cmp.Or(testenv.CacheDir(), "off"))
 	// The race detector otherwise sleeps for a second at each exit.
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){"guardrail": func() { os.Exit(cli.Main()) }})
+	testscript.Main(testenv.WithOwnState(m), map[string]func(){"guardrail": func() { os.Exit(cli.Main()) }})
 }

@@ -37,6 +37,7 @@ func TestOurRowsAreTimedAndScoredWithOnlyGo(t *testing.T) {
 {"text": ""}
 `)
 	cache := t.TempDir()
+	t.Setenv("GUARDRAIL_STATE", t.TempDir())
 	t.Setenv("GUARDRAIL_CACHE", filepath.Join(cache, "modules"))
 	var out bytes.Buffer
 	args := []string{"--skip", "peers", "--json", "--rounds", "2", "--sample", "1ns", "--cache", cache, file}

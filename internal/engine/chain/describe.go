@@ -49,7 +49,7 @@ func (h *Policies) Policy() Policy {
 }
 
 func (l *loaded) describe() Policy {
-	p := Policy{Digest: l.policy.Digest, Files: slices.Clone(l.policy.Files), SharedStore: l.policy.Store.URL != ""}
+	p := Policy{Digest: l.policy.Digest, Files: slices.Clone(l.policy.Files), SharedStore: l.policy.Store.URL != policy.InMemory}
 	for _, stage := range abi.Stages() {
 		for _, g := range l.chains[stage] {
 			info := GuardInfo{

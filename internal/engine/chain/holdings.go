@@ -58,12 +58,8 @@ func (h *holdings) giveBack(ctx context.Context, store state.Store) {
 		_ = store.Release(ctx, n.key, n.id)
 	}
 	for _, a := range spent.approvals {
-		if !a.stored {
-			continue
-		}
-		again, status, err := store.Claim(ctx, a.binding, a.Approval)
-		if err == nil && status != state.Rejected {
-			_ = store.Resolve(ctx, again.ID, state.Approved)
+		if a.stored {
+			_ = store.Return(ctx, a.binding, a.Approval)
 		}
 	}
 }

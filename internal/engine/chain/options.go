@@ -18,4 +18,6 @@ type Options struct {
 	Logger      *slog.Logger
 	CacheDir    string
 	MemoryStore bool
+	// Durable is for commands that guard real work. A policy that names no store gets a file in the user's state folder.
+	Durable bool
 }

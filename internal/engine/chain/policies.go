@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"strings"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/guardrail/guardrail/internal/engine/optin"
-	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/state"
 )
 
@@ -50,26 +47,14 @@ func Load(ctx context.Context, files fs.FS, name string, options Options) (*Poli
 	if err != nil {
 		return nil, err
 	}
-	if h.store, err = openStore(ctx, p.Store); err != nil {
+	if h.store, err = h.newStore(p.Store); err != nil {
 		return nil, fmt.Errorf("%s: [store]: %w", name, err)
 	}
-	if h.current, err = h.load(ctx, p); err != nil {
+	if h.current, err = h.loadWithStore(ctx, p); err != nil {
 		_ = h.store.Close()
 		return nil, err
 	}
 	return h, nil
-}
-
-func openStore(ctx context.Context, s policy.Store) (state.Store, error) {
-	switch scheme, _, _ := strings.Cut(strings.ToLower(s.URL), "://"); {
-	case s.URL == "":
-		return &state.Memory{}, nil
-	case scheme != "redis" && scheme != "rediss" && scheme != "unix":
-		return nil, errors.New(`"url" must begin with redis://, rediss:// or unix://`)
-	case optin.Redis == nil:
-		return nil, errors.New("this program does not link the Redis store; " + optin.Hint("redis"))
-	}
-	return optin.Redis(ctx, s.URL, s.Prefix)
 }
 
 // Pin holds on to the version in force. Call Release once, since Close waits for that.
@@ -96,10 +81,10 @@ func (h *Policies) Reload(ctx context.Context) error {
 		return err
 	}
 	old := h.current
-	if p.Store.URL != old.policy.Store.URL || p.Store.Prefix != old.policy.Store.Prefix {
+	if p.Store.Place != old.policy.Store.Place {
 		return fmt.Errorf("%s: [store]: another store would lose the counters and approvals, so it needs a restart", h.name)
 	}
-	next, err := h.load(ctx, p)
+	next, err := h.loadWithStore(ctx, p)
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,6 @@
 package optin
 
 import (
-	"context"
-
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/sandbox"
 	"github.com/guardrail/guardrail/internal/engine/state"
@@ -20,7 +18,11 @@ type Runner interface {
 var Extism func(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (Runner, error)
 
 // Redis opens a shared store, whether or not the server is up. Package host/redis sets this.
-var Redis func(ctx context.Context, url, prefix string) (state.Store, error)
+// Unless acceptLoss is set, the store refuses a server that could lose or evict its keys.
+var Redis func(url, prefix string, acceptLoss bool) (state.Store, error)
+
+// SQLite returns a store that calls locate, and opens that file, when it is first used. Package host/sqlite sets this.
+var SQLite func(locate func() (string, error), prefix string) state.Store
 
 // Hint spells out the line that links a package of host/.
 func Hint(name string) string {

@@ -2,7 +2,6 @@
 package policy
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/table"
@@ -30,21 +28,7 @@ type Policy struct {
 	Digest string
 }
 
-// Store says where counters and approvals live.
-type Store struct {
-	// URL is empty for the process's memory.
-	URL string
-	// Prefix keeps the keys of policies that share a server apart.
-	Prefix      string
-	ApprovalTTL time.Duration
-	// Unset names the URL's environment variable if that is empty. A trial run, which uses no store, can do without.
-	Unset error
-}
-
-const (
-	defaultApprovalTTL = 15 * time.Minute
-	maxIncludeDepth    = 32
-)
+const maxIncludeDepth = 32
 
 type loader struct {
 	Policy
@@ -139,19 +123,4 @@ func (l *loader) readSettings(t *table.Table) {
 	l.readStore(t)
 	l.readServer(t)
 	l.readMasks(t)
-}
-
-func (l *loader) readStore(root *table.Table) {
-	t := table.New(root.Table("store"))
-	l.Store = Store{
-		Unset:       t.Unset("url"),
-		Prefix:      cmp.Or(t.String("prefix"), "guardrail"),
-		ApprovalTTL: cmp.Or(t.Duration("approval_ttl"), defaultApprovalTTL),
-	}
-	if l.Store.Unset == nil {
-		l.Store.URL = t.Secret("url")
-	}
-	if err := t.Done("key"); err != nil {
-		root.Fail("[store]: %w", err)
-	}
 }

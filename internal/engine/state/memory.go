@@ -11,13 +11,11 @@ import (
 
 // Bounds of the memory store. When it is full it refuses, since evicting a counter would lift its limit.
 const (
-	maxEvents        = 1 << 20
-	maxApprovalBytes = 128 << 20
-	approvalOverhead = 2 << 10
-	sweepEvery       = 10 * time.Second
+	maxEvents  = 1 << 20
+	sweepEvery = 10 * time.Second
 )
 
-var errFull = errors.New("the memory store is full of counters; use a shorter window or a Redis store")
+var errFull = errors.New("the memory store is full of counters; use a shorter window or a store on disk or Redis")
 
 // Memory is a Store for one process. Its zero value is ready.
 type Memory struct {
@@ -51,8 +49,6 @@ type record struct {
 	Approval
 	status Status
 }
-
-func (r *record) size() int { return len(r.Subject) + len(r.Tenant) + len(r.RunID) + approvalOverhead }
 
 // lock also drops what has expired, now and then, so that the store needs no goroutine.
 func (m *Memory) lock() (now time.Time) {
@@ -161,7 +157,7 @@ func (m *Memory) Add(_ context.Context, key string, amounts Totals, lifetime tim
 func (m *Memory) remove(binding string) {
 	r := m.approvals[binding]
 	delete(m.approvals, binding)
-	m.approvalBytes -= r.size()
+	m.approvalBytes -= Size(r.Approval)
 	if m.perTenant[r.Tenant]--; m.perTenant[r.Tenant] == 0 {
 		delete(m.perTenant, r.Tenant)
 	}
@@ -181,13 +177,34 @@ func (m *Memory) Claim(_ context.Context, binding string, candidate Approval) (A
 		}
 	}
 	r := &record{candidate, Pending}
-	if m.perTenant[r.Tenant] >= MaxApprovalsPerTenant || m.approvalBytes+r.size() > maxApprovalBytes {
+	if m.perTenant[r.Tenant] >= MaxApprovalsPerTenant || m.approvalBytes+Size(r.Approval) > MaxApprovalBytes {
 		return Approval{}, "", ErrTooManyApprovals
 	}
+	m.insert(binding, r)
+	return candidate, Pending, nil
+}
+
+func (m *Memory) insert(binding string, r *record) {
 	m.approvals[binding] = r
 	m.perTenant[r.Tenant]++
-	m.approvalBytes += r.size()
-	return candidate, Pending, nil
+	m.approvalBytes += Size(r.Approval)
+}
+
+// Return implements Store.
+func (m *Memory) Return(_ context.Context, binding string, approval Approval) error {
+	now := m.lock()
+	defer m.mu.Unlock()
+	if !now.Before(approval.Expires) {
+		return nil
+	}
+	if r := m.approvals[binding]; r != nil {
+		if r.status != Pending && now.Before(r.Expires) {
+			return nil
+		}
+		m.remove(binding)
+	}
+	m.insert(binding, &record{approval, Approved})
+	return nil
 }
 
 // Resolve implements Store.
@@ -216,6 +233,9 @@ func (m *Memory) Pending(context.Context) ([]Approval, error) {
 	slices.SortFunc(pending, func(a, b Approval) int { return a.Expires.Compare(b.Expires) })
 	return pending, nil
 }
+
+// Verify implements Store.
+func (m *Memory) Verify(context.Context) error { return nil }
 
 // Close implements Store.
 func (m *Memory) Close() error { return nil }

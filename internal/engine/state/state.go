@@ -12,6 +12,9 @@ import (
 
 // Store holds counters, approvals and values. Each method is atomic among all who share the store.
 type Store interface {
+	// Verify reports a fault that the user must mend, such as an unwritable file. A server that is down is none.
+	Verify(ctx context.Context) error
+
 	// Take records the event id under key and reports true, unless limit events lie within the last window.
 	Take(ctx context.Context, key, id string, limit int, window time.Duration) (bool, error)
 	// Release forgets an event, if it was recorded.
@@ -34,6 +37,9 @@ type Store interface {
 	// Claim returns the unexpired approval of a binding, after storing candidate as pending if there is none.
 	// One that was approved is removed as it is returned, so it serves once.
 	Claim(ctx context.Context, binding string, candidate Approval) (Approval, Status, error)
+	// Return makes good again an approval that Claim removed, until it expires. It takes the place of one that
+	// is pending for the binding, and yields to one that is settled.
+	Return(ctx context.Context, binding string, approval Approval) error
 	// Resolve settles a pending approval. It returns ErrNoApproval if there is none with that id.
 	Resolve(ctx context.Context, id string, status Status) error
 	// Pending lists the approvals that wait for a person, oldest first.
@@ -70,6 +76,15 @@ type Approval struct {
 
 // MaxApprovalsPerTenant keeps one runaway agent from crowding out the others' approvals.
 const MaxApprovalsPerTenant = 1000
+
+// MaxApprovalBytes bounds the approvals of a store that takes this machine's memory or disk.
+const MaxApprovalBytes = 128 << 20
+
+// Size is what an approval counts for against MaxApprovalBytes.
+func Size(a Approval) int {
+	const overhead = 2 << 10
+	return len(a.Subject) + len(a.Tenant) + len(a.RunID) + overhead
+}
 
 var (
 	// ErrNoApproval means that an id is unknown, expired or already settled.

@@ -17,6 +17,8 @@ import (
 	"github.com/guardrail/guardrail/host"
 	_ "github.com/guardrail/guardrail/host/extism" // engine = "extism"
 	_ "github.com/guardrail/guardrail/host/redis"  // [store]
+	_ "github.com/guardrail/guardrail/host/sqlite" // [store], and the default of loadDurable
+	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 
 // An exitStatus ends a command that has already said why.
@@ -105,6 +107,11 @@ func (p *policyFlag) load(cmd *cobra.Command, opts ...host.Option) (*host.Host, 
 		return host.LoadFS(cmd.Context(), guardrail.DefaultPolicy, defaultPolicyFile, opts...)
 	}
 	return host.Load(cmd.Context(), file, opts...)
+}
+
+// loadDurable is load for a command whose counters and approvals must outlive its process.
+func (p *policyFlag) loadDurable(cmd *cobra.Command, opts ...host.Option) (*host.Host, error) {
+	return p.load(cmd, append(opts, func(o *chain.Options) { o.Durable = true })...)
 }
 
 func cacheDir() string {

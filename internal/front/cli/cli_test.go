@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"guardrail": func() { os.Exit(cli.Main()) }})
+	testscript.Main(testenv.WithOwnState(m), map[string]func(){"guardrail": func() { os.Exit(cli.Main()) }})
 }
 
 func TestScripts(t *testing.T) {
@@ -24,6 +25,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GUARDRAIL_CACHE", cmp.Or(testenv.CacheDir(), "off"))
+			env.Setenv("GUARDRAIL_STATE", filepath.Join(env.WorkDir, ".state"))
 			// The race detector otherwise sleeps for a second at each exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil

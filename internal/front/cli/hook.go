@@ -43,7 +43,7 @@ func newHook() *cobra.Command {
 		home, _ := os.UserHomeDir()
 		agent := &hook.ClaudeCode{
 			Tenant: *tenant, ProjectDir: project, Home: home,
-			Load: func(opts ...host.Option) (*host.Host, error) { return policy.load(cmd, opts...) },
+			Load: func(opts ...host.Option) (*host.Host, error) { return policy.loadDurable(cmd, opts...) },
 		}
 		return within(cmd.Context(), *timeout, func(ctx context.Context) error {
 			reply, err := agent.Answer(ctx, cmd.InOrStdin())

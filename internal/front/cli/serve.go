@@ -61,7 +61,7 @@ func serve(cmd *cobra.Command, policy *policyFlag, config server.Config) error {
 		config.Traces = traces
 		defer flushTraces(traces)
 	}
-	s, err := server.New(config, func(opts ...host.Option) (*host.Host, error) { return policy.load(cmd, opts...) })
+	s, err := server.New(config, func(opts ...host.Option) (*host.Host, error) { return policy.loadDurable(cmd, opts...) })
 	if err != nil {
 		return err
 	}

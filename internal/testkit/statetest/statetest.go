@@ -23,11 +23,15 @@ func Run(t *testing.T, open func(*testing.T) state.Store) {
 		"totals add up and expire":                         checker.totals,
 		"values are kept, replaced, taken once and expire": checker.values,
 		"an approval serves once":                          checker.approvals,
+		"an unused approval is given back":                 checker.returning,
 		"events and approvals expire":                      checker.expiry,
 		"one tenant cannot fill the store":                 checker.bounds,
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := open(t)
+			if err := store.Verify(t.Context()); err != nil {
+				t.Fatal(err)
+			}
 			test(checker{t, store})
 			if err := store.Close(); err != nil {
 				t.Error(err)
@@ -96,6 +100,31 @@ func (c checker) approvals() {
 	c.claim("x", "5", time.Hour, "1", state.Approved)
 	c.claim("x", "6", time.Hour, "6", state.Pending)
 	c.resolve("1", state.Approved, state.ErrNoApproval)
+}
+
+func (c checker) returning() {
+	giveBack := func(binding string, lifetime time.Duration) {
+		c.Helper()
+		used := state.Approval{ID: "used", Subject: []byte(`{"a":1}`), Expires: time.Now().Add(lifetime)}
+		if err := c.store.Return(c.Context(), binding, used); err != nil {
+			c.Fatal(err)
+		}
+	}
+	giveBack("free", time.Hour)
+	c.claim("asked again", "1", time.Hour, "1", state.Pending)
+	giveBack("asked again", time.Hour)
+	c.claim("rejected", "2", time.Hour, "2", state.Pending)
+	c.resolve("2", state.Rejected, nil)
+	giveBack("rejected", time.Hour)
+	giveBack("expired", -time.Second)
+	c.pending("")
+
+	c.claim("free", "3", time.Hour, "used", state.Approved)
+	c.claim("free", "4", time.Hour, "4", state.Pending)
+	c.resolve("1", state.Approved, state.ErrNoApproval)
+	c.claim("asked again", "5", time.Hour, "used", state.Approved)
+	c.claim("rejected", "6", time.Hour, "2", state.Rejected)
+	c.claim("expired", "7", time.Hour, "7", state.Pending)
 }
 
 func (c checker) expiry() {

@@ -151,8 +151,8 @@ func checkState(p *policy.Policy) error {
 	for _, g := range p.Guards {
 		config, _ := jsondoc.Parse(g.Config)
 		switch {
-		case slices.Contains(g.Grant, policy.GrantCounter) && p.Store.URL == "":
-			return fmt.Errorf("%s: %s counts calls, but each hook call is a new process; add a [store] with a Redis url", g.File, g.Name)
+		case slices.Contains(g.Grant, policy.GrantCounter) && p.Store.URL == policy.InMemory:
+			return fmt.Errorf(`%s: %s counts calls, but each hook call is a new process; remove url = "memory" from [store]`, g.File, g.Name)
 		case g.Guard == "budget" && config.At("/max_cost").Kind() != abi.Absent:
 			return fmt.Errorf("%s: %s sets max_cost, but a hook is told no costs; limit tokens instead", g.File, g.Name)
 		}

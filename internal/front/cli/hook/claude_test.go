@@ -90,7 +90,7 @@ const once = "[[tool_call]]\nguard = 'rate_limit'\nconfig = { limit = 1, window 
 
 func TestAGuardThatCannotGetItsStateIsAnError(t *testing.T) {
 	for policy, want := range map[string]string{
-		once: "add a [store]",
+		once + "[store]\nurl = 'memory'":                             "each hook call is a new process",
 		"[[tool_call]]\nguard = 'budget'\nconfig.max_cost = 1":       "told no costs",
 		"[[tool_call]]\nguard = 'budget'\nconfig.max_tool_calls = 1": "transcript",
 		"[[tool_call]]\nguard = 'loop'":                              "transcript",
