@@ -32,7 +32,10 @@ func (h *Policies) Approve(ctx context.Context, id string) error {
 
 // Reject blocks the same request, from the same tenant, until the approval expires.
 func (h *Policies) Reject(ctx context.Context, id string) error {
-	return h.store.Resolve(ctx, id, state.Rejected)
+	if err := h.store.Resolve(ctx, id, state.Rejected); err != nil {
+		return err
+	}
+	return h.noteRejection(ctx, id)
 }
 
 type asked struct {
@@ -58,7 +61,11 @@ func (c *check) approval(ctx context.Context) Decision {
 	for _, other := range c.asks[1:] {
 		candidate.Reason += fmt.Sprintf("; %s: %s", other.guard.Name, other.reason)
 	}
-	used := usedApproval{Approval: candidate, binding: c.binding()}
+	askers, err := c.askers(ctx)
+	if err != nil {
+		return Failed(g.Stage, g.Name, err)
+	}
+	used := usedApproval{Approval: candidate, binding: c.binding(askers)}
 	switch settled, err := c.wasSettled(ctx, used.binding); {
 	case err != nil:
 		return Failed(g.Stage, g.Name, err)
@@ -67,7 +74,7 @@ func (c *check) approval(ctx context.Context) Decision {
 	case c.host.options.Approver != nil:
 		return c.askApprover(ctx, g, used)
 	}
-	approval, status, err := c.host.store.Claim(ctx, used.binding, candidate)
+	approval, status, err := c.claim(ctx, used)
 	switch {
 	case err != nil:
 		return Failed(g.Stage, g.Name, err)
@@ -141,13 +148,25 @@ func (a usedApproval) settle(ctx context.Context, store state.Store) {
 	}
 }
 
+// askers returns the stored IDs of the guards that asked.
+func (c *check) askers(ctx context.Context) (ids []string, _ error) {
+	for _, a := range c.asks {
+		id, err := c.host.storedID(ctx, a.guard)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
 // binding is a digest of what an approval covers. It leaves out the call's id, the order of keys
 // and white space, since a model that repeats a call changes those.
-func (c *check) binding() string {
+func (c *check) binding(askers []string) string {
 	r, digest := c.original, sha256.New()
 	fmt.Fprintf(digest, "%q %q %q", r.Context.Tenant, r.Stage, r.ToolName())
-	for _, a := range c.asks {
-		fmt.Fprintf(digest, " %q", a.guard.ID)
+	for _, id := range askers {
+		fmt.Fprintf(digest, " %q", id)
 	}
 	values := [][]byte{r.Subject()}
 	if r.Stage == abi.ToolCall || r.Stage == abi.ToolResult {

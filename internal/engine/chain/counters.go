@@ -35,8 +35,12 @@ func (s *services) Take(c *guest.Call, key string, limit int, window time.Durati
 	if c.Request.Again {
 		return true, nil
 	}
+	id, err := s.check.host.storedID(c.Context, s.guard)
+	if err != nil {
+		return false, err
+	}
 	// The digest keeps guards out of each other's counters, and tenants' names out of the store.
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %s", s.guard.ID, window, key))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %d %s", id, window, key))
 	return s.check.take(c.Context, count{s.guard, fmt.Sprintf("%x", digest[:16]), rand.Text(), limit, window})
 }
 

@@ -46,7 +46,8 @@ type loaded struct {
 
 type guard struct {
 	*policy.Guard
-	env guest.Env
+	env       guest.Env
+	namesakes *namesakes
 	started
 }
 
@@ -110,6 +111,7 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 	}
 	for _, chain := range l.chains {
 		shareSieve(chain)
+		groupNamesakes(chain)
 	}
 	if h.options.Validate != nil {
 		if err := h.options.Validate(l.describe(), p); err != nil {

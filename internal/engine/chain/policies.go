@@ -43,7 +43,7 @@ func Load(ctx context.Context, files fs.FS, name string, options Options) (*Poli
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	h := &Policies{files: files, name: name, options: options}
 	h.issued, _ = lru.New[string, struct{}](maxIssued)
-	p, err := h.readPolicy()
+	p, err := h.readFinished(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (h *Policies) Reload(ctx context.Context) error {
 	if h.closed {
 		return ErrClosed
 	}
-	p, err := h.readPolicy()
+	p, err := h.readFinished(ctx)
 	if err != nil {
 		return err
 	}

@@ -53,11 +53,14 @@ func (h *Policies) newSQLite(path, prefix string) (_ state.Store, err error) {
 
 // loadWithStore is load, after seeing that the store is fit for the policy.
 func (h *Policies) loadWithStore(ctx context.Context, p *policy.Policy) (*loaded, error) {
-	usesStore := p.NeedsStore() || p.Store.URL != ""
-	if usesStore {
-		if err := h.store.Verify(ctx); err != nil {
-			return nil, fmt.Errorf("%s: [store]: %w", h.name, err)
-		}
+	if !p.NeedsStore() && p.Store.URL == "" {
+		return h.load(ctx, p)
+	}
+	if err := h.store.Verify(ctx); err != nil {
+		return nil, fmt.Errorf("%s: [store]: %w", h.name, err)
+	}
+	if h.current != nil {
+		h.enrolAll(ctx, h.current)
 	}
 	return h.load(ctx, p)
 }

@@ -45,6 +45,9 @@ func (l *loader) read(name string, limit int) (data []byte, err error) {
 	if err == nil {
 		defer f.Close()
 		data, err = textfile.ReadAll(f, limit)
+		if isUnfinished(f, len(data)) {
+			l.Unfinished = name
+		}
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
@@ -58,6 +61,19 @@ func (l *loader) read(name string, limit int) (data []byte, err error) {
 		l.digest.Write(data)
 	}
 	return data, nil
+}
+
+// isUnfinished reports whether a file has a writer, or had one until after size bytes were read.
+func isUnfinished(f fs.File, size int) bool {
+	file, ok := f.(*os.File)
+	if !ok {
+		return false
+	}
+	if textfile.HasWriter(file) {
+		return true
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular() && info.Size() != int64(size)
 }
 
 func (l *loader) readText(name string) ([]byte, error) {

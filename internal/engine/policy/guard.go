@@ -52,7 +52,7 @@ type Guard struct {
 	// File and Position, which counts from one, say where the entry is.
 	File     string
 	Position int
-	// ID stays the same across replicas and edits of the policy, so counters do too.
+	// ID says what the entry applies to, and ends in a space and its number among the entries that are alike in that.
 	ID string
 
 	Guard, Name, Action, Reply, Engine string

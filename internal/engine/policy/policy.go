@@ -26,6 +26,8 @@ type Policy struct {
 	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
 	Files  []string
 	Digest string
+	// Unfinished names one of Files that was being written as it was read, if any was.
+	Unfinished string
 }
 
 const maxIncludeDepth = 32

@@ -44,6 +44,7 @@ const (
 func (s *Server) Watch(ctx context.Context) {
 	loaded := s.loadedStamps(nil)
 	seen, retry, retryAt := loaded, firstRetry, time.Time{}
+	shapes, changedAt := outlines(s.host.Policy().Files), time.Now()
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -54,11 +55,18 @@ func (s *Server) Watch(ctx context.Context) {
 		}
 		now, before := stamps(s.host.Policy().Files), seen
 		seen = now
+		if !maps.Equal(now, before) {
+			changedAt = time.Now()
+			continue
+		}
 		changed := !maps.Equal(now, loaded)
 		// A broken edit may name a file that is not watched yet, so it is tried again now and then.
 		due := s.reloadErr.Load() != nil && time.Now().After(retryAt)
-		// Half a file can be a valid policy with fewer guards, so the files must first lie still.
-		if !maps.Equal(now, before) || !changed && !due {
+		if !changed && !due {
+			continue
+		}
+		// Half a file can be a valid policy with fewer guards.
+		if maybeSaving(shapes, time.Since(changedAt)) {
 			continue
 		}
 		if retry = min(2*retry, lastRetry); changed {
@@ -66,6 +74,7 @@ func (s *Server) Watch(ctx context.Context) {
 		}
 		if loaded = now; s.reload(ctx, changed) == nil {
 			loaded = s.loadedStamps(now)
+			shapes = outlines(s.host.Policy().Files)
 		}
 		retryAt = time.Now().Add(retry)
 	}

@@ -1,0 +1,56 @@
+package chain
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/state"
+)
+
+// An approval answers only the guards that asked, but a rejection is of the request itself, and must outlast an edit that
+// has other guards ask. So the store also notes which request each approval is about, and which requests were rejected.
+const (
+	questionKey  = "question-v1:"
+	rejectionKey = "rejection-v1:"
+)
+
+type question struct {
+	// Request is the binding that names no guard.
+	Request string    `json:"request"`
+	Expires time.Time `json:"expires"`
+}
+
+// claim is the store's Claim, for a request that nobody has rejected.
+func (c *check) claim(ctx context.Context, used usedApproval) (Approval, state.Status, error) {
+	store, request := c.host.store, c.binding(nil)
+	rejection, err := store.Get(ctx, rejectionKey+request)
+	if rejection != nil || err != nil {
+		return Approval{}, state.Rejected, err
+	}
+	approval, status, err := store.Claim(ctx, used.binding, used.Approval)
+	if err != nil || approval.ID != used.ID {
+		return approval, status, err
+	}
+	return approval, status, c.host.note(ctx, questionKey+approval.ID, question{request, approval.Expires})
+}
+
+func (h *Policies) noteRejection(ctx context.Context, id string) error {
+	stored, err := h.store.Pop(ctx, questionKey+id)
+	if stored == nil {
+		return err
+	}
+	var q question
+	if err := json.Unmarshal(stored, &q); err != nil {
+		return err
+	}
+	return h.note(ctx, rejectionKey+q.Request, q)
+}
+
+func (h *Policies) note(ctx context.Context, key string, q question) error {
+	encoded, err := json.Marshal(q)
+	if err != nil {
+		return err
+	}
+	return h.store.Put(ctx, key, encoded, max(time.Millisecond, time.Until(q.Expires)))
+}

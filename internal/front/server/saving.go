@@ -1,0 +1,65 @@
+package server
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/textfile"
+)
+
+// shorterWait is how long a file must lie still after losing lines in place. That is how a paused save looks
+// where the writer cannot be seen: on another system, or when it opens the file anew for each piece.
+const shorterWait = 5 * time.Second
+
+// An outline is what it takes to tell later that a file has been cut short.
+type outline struct {
+	// info is nil for a file that cannot be read.
+	info      os.FileInfo
+	lines     int
+	hasWriter bool
+}
+
+func outlineOf(name string) (o outline) {
+	// Opening a named pipe would wait for a writer.
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return o
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return o
+	}
+	defer f.Close()
+	o.info, _ = f.Stat()
+	o.hasWriter = textfile.HasWriter(f)
+	if !strings.EqualFold(filepath.Ext(name), ".wasm") {
+		text, _ := textfile.ReadAll(f, maxOutlineBytes)
+		o.lines = bytes.Count(bytes.TrimSpace(text), []byte("\n"))
+	}
+	return o
+}
+
+const maxOutlineBytes = 8 << 20
+
+func outlines(files []string) map[string]outline {
+	all := map[string]outline{}
+	for _, name := range files {
+		all[name] = outlineOf(name)
+	}
+	return all
+}
+
+// maybeSaving reports whether one of the files, which have not changed for the given time, may be half written.
+func maybeSaving(loaded map[string]outline, still time.Duration) bool {
+	for name, old := range loaded {
+		now := outlineOf(name)
+		inPlace := now.info != nil && os.SameFile(old.info, now.info)
+		cutShort := inPlace && now.lines < old.lines
+		if now.hasWriter || cutShort && still < shorterWait {
+			return true
+		}
+	}
+	return false
+}
