@@ -1,7 +1,9 @@
 package redis_test
 
 import (
+	"fmt"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -55,5 +57,43 @@ func TestWhatVersion1StoredIsStillHonoured(t *testing.T) {
 	}
 	if d := search(t, h); d.Verdict != host.Block || d.Guard != "rate_limit" {
 		t.Errorf("the third call: %+v", d)
+	}
+}
+
+// The last release stored these for the second entry of each name in namesakes.
+const (
+	secondCounter = "guardrail:v1:counter:d992bcd839192cf08372187b17c3c3d9"
+	secondBinding = "349702629f8799aff957e639602465456cd25016681cdfb8995003751a51519c"
+	namesakes     = `
+		{ guard = "rate_limit", config = { limit = 9, window = "1m" } },
+		{ guard = "rate_limit", config = { limit = 1, window = "1h" } },
+		{ guard = "tools", config.ask = ["delete"] },
+		{ guard = "tools", config.ask = ["refund"] },`
+)
+
+func TestWhatVersion1StoredForNamesakesIsFoundAfterMoreAreAddedAbove(t *testing.T) {
+	server := testenv.StartRedis(t)
+	server.Do(fmt.Sprintf("ZADD %s %d an-earlier-call", secondCounter, time.Now().UnixMicro()))
+	server.Do("HSET guardrail:v1:approval:" + secondBinding + " id A1 status rejected json {}")
+	policy := func(entries string) *fstest.MapFile {
+		return &fstest.MapFile{Data: fmt.Appendf(nil, "store.url = %q\ntool_call = [%s]", server.URL, entries)}
+	}
+	files := fstest.MapFS{"p.toml": policy(namesakes)}
+	h, err := host.LoadFS(t.Context(), files, "p.toml", host.WithCacheDir(testenv.CacheDir()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = h.Close() })
+
+	files["p.toml"] = policy(`{ guard = "rate_limit", config = { limit = 9, window = "1h" } }, { guard = "tools", config.deny = ["x"] },` + namesakes)
+	if err := h.Reload(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if d := search(t, h); d.Reason != "over the limit of 1 in 1h" {
+		t.Errorf("the counted call: %+v", d)
+	}
+	refund := host.Request{Stage: host.StageToolCall, Tool: &host.Tool{Name: "refund"}, Context: host.RunContext{Tenant: "a"}}
+	if d := h.Check(t.Context(), refund); d.Reason != "approval was refused" {
+		t.Errorf("the rejected call: %+v", d)
 	}
 }

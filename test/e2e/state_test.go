@@ -32,29 +32,26 @@ func daily(n int) string {
 	return fmt.Sprintf("[[tool_call]]\nguard = 'rate_limit'\nconfig = { limit = %d, window = '24h' }\n", n)
 }
 
-// storeFailures are rows for the table of failures.
-func storeFailures(t *testing.T) map[string]failure {
-	in := func(url string) failure {
-		return failure{entry: "guard = 'rate_limit'\nconfig = { limit = 9, window = '1h' }", settings: fmt.Sprintf("[store]\nurl = %q", url)}
-	}
-	notAStore := written(t, "state.db", strings.Repeat("text", 999))
-	return map[string]failure{
-		"an unwritable store":     in("sqlite:" + filepath.Join(notAStore, "state.db")),
-		"a damaged store":         in("sqlite:" + notAStore),
-		"a Redis that loses keys": in(testenv.StartRedis(t, "--appendonly", "no").URL),
-		"a Redis that evicts":     in(testenv.StartRedis(t, "--maxmemory", "99mb", "--maxmemory-policy", "allkeys-lru").URL),
-	}
+// failingStores are rows for the table of failures: each gives the URL of a store that cannot be trusted.
+var failingStores = map[string]func(t *testing.T) string{
+	"an unwritable store":     func(t *testing.T) string { return "sqlite:" + filepath.Join(written(t, "a-file", ""), "state.db") },
+	"a damaged store":         func(t *testing.T) string { return "sqlite:" + written(t, "state.db", strings.Repeat("text", 999)) },
+	"a Redis that loses keys": func(t *testing.T) string { return testenv.StartRedis(t, "--appendonly", "no").URL },
+	"a Redis that evicts": func(t *testing.T) string {
+		return testenv.StartRedis(t, "--maxmemory", "99mb", "--maxmemory-policy", "allkeys-lru").URL
+	},
 }
 
 func TestNoFailureOfTheStoreLetsARequestThroughAnyEntryPoint(t *testing.T) {
-	for kind, f := range storeFailures(t) {
-		for way, e := range entries {
-			t.Run(way+"/"+kind, func(t *testing.T) {
+	for kind, url := range failingStores {
+		t.Run(kind, func(t *testing.T) {
+			f := failure{entry: "guard = 'rate_limit'\nconfig = { limit = 9, window = '1h' }", settings: fmt.Sprintf("store.url = %q", url(t))}
+			for way, e := range entries {
 				if through, said := f.through(t, e); through || !strings.Contains(said, "[store]") {
-					t.Errorf("through: %v; it said: %.300s", through, said)
+					t.Errorf("%s: through: %v; it said: %.300s", way, through, said)
 				}
-			})
-		}
+			}
+		})
 	}
 }
 
@@ -159,8 +156,7 @@ func TestAKilledServerForgetsNothingThatIsInRedis(t *testing.T) {
 	t.Parallel()
 	// Set GUARDRAIL_RELEASED to an earlier release's command to have that one store the state.
 	program := cmp.Or(os.Getenv("GUARDRAIL_RELEASED"), "guardrail")
-	handOver(t, program, fmt.Sprintf("store.url = %q
-", testenv.StartRedis(t).URL))
+	handOver(t, program, fmt.Sprintf("store.url = %q\n", testenv.StartRedis(t).URL))
 }
 
 func TestKillsInTheMidstOfCallsNeverLiftALimit(t *testing.T) {
