@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -271,7 +272,7 @@ func TestAGuardThatWasNotKnownToAskGetsTheDurableStore(t *testing.T) {
 	second.want("refund", "pass")
 }
 
-func TestAHookRefusesAPolicyThatIsBeingSaved(t *testing.T) {
+func TestAHookWaitsForAPolicyThatIsBeingSaved(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux tells that a file has a writer")
 	}
@@ -282,7 +283,17 @@ func TestAHookRefusesAPolicyThatIsBeingSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer io.Closer(f).Close()
-	if status, said := command(hookedCall, "hook", "claude-code", "-c", policy); status != 2 || !strings.Contains(said, "half saved") {
-		t.Errorf("status %d: %s", status, said)
+	long := time.Now().Add(-time.Minute)
+	if err := os.Chtimes(policy, long, long); err != nil || !hookPasses(t, policy) {
+		t.Fatalf("a file that is merely left open was refused: %v", err)
+	}
+
+	_, _ = f.WriteString("\n")
+	time.AfterFunc(time.Second, func() {
+		_, _ = f.WriteString(daily(0))
+		_ = f.Close()
+	})
+	if hookPasses(t, policy) {
+		t.Error("half a policy judged the call")
 	}
 }

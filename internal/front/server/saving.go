@@ -10,9 +10,12 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/textfile"
 )
 
-// shorterWait is how long a file must lie still after losing lines in place. That is how a paused save looks
-// where the writer cannot be seen: on another system, or when it opens the file anew for each piece.
-const shorterWait = 5 * time.Second
+const (
+	// saveWait is how long a file that may be half written must lie still. If it has a writer even then,
+	// the reload fails and says so.
+	saveWait        = 5 * time.Second
+	maxOutlineBytes = 8 << 20
+)
 
 // An outline is what it takes to tell later that a file has been cut short.
 type outline struct {
@@ -41,8 +44,6 @@ func outlineOf(name string) (o outline) {
 	return o
 }
 
-const maxOutlineBytes = 8 << 20
-
 func outlines(files []string) map[string]outline {
 	all := map[string]outline{}
 	for _, name := range files {
@@ -53,11 +54,15 @@ func outlines(files []string) map[string]outline {
 
 // maybeSaving reports whether one of the files, which have not changed for the given time, may be half written.
 func maybeSaving(loaded map[string]outline, still time.Duration) bool {
+	if still >= saveWait {
+		return false
+	}
 	for name, old := range loaded {
 		now := outlineOf(name)
 		inPlace := now.info != nil && os.SameFile(old.info, now.info)
+		// This is how a paused save looks where its writer cannot be seen, or opens the file anew for each piece.
 		cutShort := inPlace && now.lines < old.lines
-		if now.hasWriter || cutShort && still < shorterWait {
+		if now.hasWriter || cutShort {
 			return true
 		}
 	}
