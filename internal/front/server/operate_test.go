@@ -136,12 +136,7 @@ func TestAStopLetsRequestsFinish(t *testing.T) {
 
 func TestAnEditTakesEffectAndABrokenOneLeavesTheOldPolicy(t *testing.T) {
 	s := servertest.Start(t, words("input", "block", "first"), nil)
-	watching := make(chan struct{})
-	t.Cleanup(func() { <-watching })
-	go func() {
-		defer close(watching)
-		s.Watch(t.Context())
-	}()
+	watch(t, s)
 	blocks := func(word string) func() bool {
 		return func() bool { return strings.Contains(s.Do(check, input(word)).Body, `"block"`) }
 	}

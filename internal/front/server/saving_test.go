@@ -14,15 +14,19 @@ func blocks(s *servertest.Server, word string) bool {
 	return strings.Contains(s.Do(check, input(word)).Body, `"block"`)
 }
 
-// watched starts a server that blocks "acorn", once its watcher has seen that policy.
-func watched(t *testing.T) *servertest.Server {
-	s := servertest.Start(t, words("input", "block", "first"), nil)
+func watch(t *testing.T, s *servertest.Server) {
 	watching := make(chan struct{})
 	t.Cleanup(func() { <-watching })
 	go func() {
 		defer close(watching)
 		s.Watch(t.Context())
 	}()
+}
+
+// watched starts a server that blocks "acorn", once its watcher has seen that policy.
+func watched(t *testing.T) *servertest.Server {
+	s := servertest.Start(t, words("input", "block", "first"), nil)
+	watch(t, s)
 	s.Edit(words("input", "block", "birch") + words("input", "block", "acorn"))
 	eventually(t, "the first edit", func() bool { return blocks(s, "acorn") })
 	time.Sleep(200 * time.Millisecond)
