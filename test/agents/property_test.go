@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	_ "github.com/guardrail/guardrail/host/sqlite"
 	"github.com/guardrail/guardrail/internal/testkit/llmtest"
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
 )
@@ -154,6 +156,9 @@ func TestOldTurnsGoUpstreamUnchangedFromEveryReplica(t *testing.T) {
 	t.Setenv("MASK_KEY", strings.Repeat("k", 32))
 	for name, settings := range map[string]func() string{
 		"a key in the environment": func() string { return "[masks]\nkey_env = 'MASK_KEY'" },
+		"a key in the store": func() string {
+			return "[store]\nurl = " + servertest.Quote("sqlite:"+filepath.Join(t.TempDir(), "state.db"))
+		},
 	} {
 		for format, begin := range sessions {
 			t.Run(name+"/"+format, func(t *testing.T) {

@@ -30,13 +30,13 @@ func (v Version) Settings() *policy.Policy { return v.loaded.policy }
 func (v Version) Has(stage abi.Stage) bool { return len(v.loaded.chains[stage]) > 0 }
 
 // Check is Version.Check under the version in force.
-func (p *Policies) Check(ctx context.Context, r *view.Request) Decision {
-	return carrying(p.Decide(ctx, r))
+func (h *Policies) Check(ctx context.Context, r *view.Request) Decision {
+	return carrying(h.Decide(ctx, r))
 }
 
 // Decide is Check for a caller that needs no JSON of the value to go on with.
-func (p *Policies) Decide(ctx context.Context, r *view.Request) Decision {
-	v, err := p.Pin()
+func (h *Policies) Decide(ctx context.Context, r *view.Request) Decision {
+	v, err := h.Pin()
 	if err != nil {
 		return Failed(r.Stage, "", err)
 	}

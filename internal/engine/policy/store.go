@@ -54,7 +54,10 @@ func (l *loader) readStore(root *table.Table) {
 // NeedsStore reports whether the policy is known to keep state, so that its store is opened as it loads.
 // The user's own guards may ask all the same, and the store then opens at that moment.
 func (p *Policy) NeedsStore() bool {
-	return slices.ContainsFunc(p.Guards, func(g *Guard) bool { return g.countsOrAsks() || g.ReadsUsage() })
+	return slices.ContainsFunc(p.Guards, func(g *Guard) bool {
+		keepsMaskKey := g.Mask.HasID() && p.Masks.Key() == ""
+		return g.countsOrAsks() || g.ReadsUsage() || keepsMaskKey
+	})
 }
 
 func (g *Guard) countsOrAsks() bool {

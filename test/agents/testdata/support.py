@@ -74,7 +74,7 @@ def anthropic_thread(job, find_order, texts):
     )
     answers = []
     for text in texts:
-        thread.append_messages({"role": "user", "content": text})
+        thread.append({"role": "user", "content": text})
         message = thread.tool_runner(max_iterations=4, stream=job["Stream"]).until_done()
         answers.append("".join(block.text for block in message.content if block.type == "text"))
     return answers
