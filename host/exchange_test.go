@@ -114,7 +114,7 @@ func TestAnApproverSeesTheValueAndAGuardsModelTheMask(t *testing.T) {
 	var heard servertest.Buffer
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(&heard, r.Body)
-		fmt.Fprint(w, `[[{"label":"bad","score":0},{"label":"good","score":1}]]`)
+		fmt.Fprint(w, `[{"label":"bad","score":0},{"label":"good","score":1}]`)
 	}))
 	defer model.Close()
 	h := hosttest.Load(t, restoring+fmt.Sprintf(`[models.m]

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/openai/openai-go/v3"
 	"github.com/tidwall/gjson"
 
 	"github.com/guardrail/guardrail/host"
@@ -162,9 +163,17 @@ func TestAMaskedSecretCannotBeWrittenBackToAFile(t *testing.T) {
 				t.Fatal(err)
 			}
 			s.answer(read.callID, "TOKEN="+secret)
-			if out, err := s.step(t.Context()); err == nil || !strings.Contains(err.Error(), "cannot be restored") {
+			if out, err := s.step(t.Context()); !strings.Contains(explained(err), "cannot be restored") {
 				t.Errorf("%s: got %v, %v", name, out, err)
 			}
 		}
 	})
+}
+
+// explained adds the message that OpenAI's client leaves out of its error's text.
+func explained(err error) string {
+	if refusal, ok := errors.AsType[*openai.Error](err); ok {
+		return refusal.Message
+	}
+	return fmt.Sprint(err)
 }
