@@ -83,6 +83,8 @@ func (s *stream) Add(ctx context.Context, event jsondoc.Value) (last bool, err e
 		return true, nil
 	case "created", "in_progress", "queued":
 		err = s.begin(ctx, event.Member("response"))
+	case "":
+		// No client could tell what this is.
 	case "audio.delta":
 		err = errSound
 	default:
@@ -126,7 +128,7 @@ func (s *stream) addToItem(name string, event jsondoc.Value) error {
 		s.unknown.Add(event)
 		return nil
 	}
-	index := event.Member("output_index").Int()
+	index := s.indexOf(event)
 	if index < 0 || index >= maxIndex {
 		return errIndex
 	}
@@ -145,6 +147,18 @@ func (s *stream) addToItem(name string, event jsondoc.Value) error {
 		it.progress = append(it.progress, event)
 	}
 	return nil
+}
+
+// indexOf takes an event that gives no index for one of the item under way, as Codex does.
+func (s *stream) indexOf(event jsondoc.Value) int64 {
+	if index := event.Member("output_index"); index.IsSet() {
+		return index.Int()
+	}
+	last := len(s.items) - 1
+	if last < 0 || s.items[last].done.IsSet() {
+		last++
+	}
+	return int64(last)
 }
 
 func (it *item) addDelta(kind *partKind, event jsondoc.Value) error {

@@ -1,5 +1,5 @@
-// Package agents_test runs whole conversations of real clients through the default policy.
-package agents_test
+// Package clients_test runs whole conversations of real clients through the default policy.
+package clients_test
 
 import (
 	"os"
