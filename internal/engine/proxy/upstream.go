@@ -132,7 +132,15 @@ func (u Upstream) ForAzure() *Upstream {
 }
 
 func upstreamFailure(ctx context.Context, what string, err error) *wire.Refusal {
+	// Whoever cut the call off may have said why, and then the upstream is not to blame.
+	if given, ok := errors.AsType[*wire.Refusal](context.Cause(ctx)); ok {
+		r := *given
+		return &r
+	}
 	r := wire.BadUpstream("%s: %v", what, err)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		r.Code = "cancelled"
+	}
 	if errors.Is(err, errSilent) && ctx.Err() == nil {
 		r.Status = http.StatusGatewayTimeout
 	}

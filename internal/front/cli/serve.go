@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -20,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/front/audit"
 	"github.com/guardrail/guardrail/internal/front/server"
 )
 
@@ -42,17 +42,22 @@ func newServe() *cobra.Command {
 	return cmd
 }
 
-func serve(cmd *cobra.Command, policy *policyFlag, config server.Config) error {
+func serve(cmd *cobra.Command, policy *policyFlag, config server.Config) (err error) {
 	// From here on, a SIGHUP sent during a slow start does not end the process.
 	hangUp := make(chan os.Signal, 1)
 	signal.Notify(hangUp, syscall.SIGHUP)
 	defer signal.Stop(hangUp)
+	// Otherwise a write to a log whose reader has exited would end the process.
+	signal.Ignore(syscall.SIGPIPE)
 
 	file, err := policy.file(cmd)
 	if err != nil {
 		return err
 	}
-	config.Audit, config.Log = cmd.OutOrStdout(), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	stderr := audit.NewWriter(cmd.ErrOrStderr())
+	defer stderr.Close()
+	config.Log = slog.New(slog.NewTextHandler(stderr, nil))
+	config.Audit, config.SpareAudit = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	traces, err := exportTraces(cmd.Context(), config.Log)
 	if err != nil {
 		return err
@@ -65,7 +70,13 @@ func serve(cmd *cobra.Command, policy *policyFlag, config server.Config) error {
 	if err != nil {
 		return err
 	}
-	defer io.Closer(s).Close()
+	defer func() {
+		if failure := s.Close(); failure != nil {
+			// Main would print it straight to a standard error that may be stalled.
+			config.Log.Error("the stop was not clean", "cause", failure)
+			err = cmp.Or(err, error(exitError))
+		}
+	}()
 
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -90,7 +101,7 @@ func serve(cmd *cobra.Command, policy *policyFlag, config server.Config) error {
 			}
 		}
 	})
-	fmt.Fprintf(cmd.ErrOrStderr(), "guardrail: listening on http://%s\n", listener.Addr())
+	fmt.Fprintf(stderr, "guardrail: listening on http://%s\n", listener.Addr())
 	return s.Serve(ctx, listener)
 }
 

@@ -29,7 +29,7 @@ func (c *call) settle(status string, settle func(context.Context, string) error)
 	case err != nil:
 		c.storeFailed(err)
 	default:
-		c.server.audit.Info(status, "approval_id", id, "policy", c.Digest)
+		c.server.audit.Event(status, "approval_id", id, "policy", c.Digest)
 		c.writeJSON(http.StatusOK, map[string]string{"id": id, "status": status})
 	}
 }

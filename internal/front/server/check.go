@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 
@@ -14,6 +15,10 @@ import (
 
 func (c *call) checkAPI() {
 	d := c.checkBody()
+	if d.Verdict == host.Error && errors.Is(context.Cause(c.r.Context()), errStopping) {
+		c.refuse(errStopping)
+		return
+	}
 	status := http.StatusOK
 	if d.Verdict == host.Error && d.Guard == "" {
 		status = http.StatusBadRequest
@@ -43,14 +48,18 @@ func (c *call) tenant() string {
 func (c *call) begin(run *view.Context) *chain.Exchange {
 	run.Tenant = cmp.Or(c.tenant(), run.Tenant)
 	x := c.pinned.Begin(run)
-	x.Decided = c.decided
+	ctx, trail := c.server.audit.Follow(c.r.Context(), x)
+	c.r, c.trail = c.r.WithContext(ctx), trail
 	return x
 }
 
 func (c *call) checkBody() host.Decision {
 	r, err := view.Parse(c.body)
 	if err != nil {
-		return c.refused(err)
+		c.begin(&view.Context{})
+		c.trail.Failed("", wire.CodeInvalid)
+		return chain.Refuse(err)
 	}
-	return c.begin(r.Context).Only(c.r.Context(), r)
+	x := c.begin(r.Context)
+	return x.Only(c.r.Context(), r)
 }

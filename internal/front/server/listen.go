@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,9 +18,14 @@ const (
 	maxHeader     = 64 << 10
 	// spareConnections leaves room for idle connections, and for those that are about to get a 429.
 	spareConnections = 8192
-	// stopTimeout ends within the 30 seconds that Kubernetes allows by default.
+	// A stop ends within the 30 seconds that Kubernetes allows by default.
 	stopTimeout = 25 * time.Second
+	// lastWords is how long a request that is cut off gets to tell its client so.
+	lastWords = 2 * time.Second
 )
+
+// errStopping is the cause with which a stop cancels the requests that are left. The proxy answers with it.
+var errStopping = refusal(http.StatusServiceUnavailable, "stopping", "the server is stopping")
 
 // Listen opens the address from the Config or the policy.
 func (s *Server) Listen(ctx context.Context) (net.Listener, error) {
@@ -38,8 +44,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	settings := v.Server
 	v.pinned.Release()
+	requests, cutOff := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cutOff(errStopping)
 	server := &http.Server{
-		Handler: s, ReadHeaderTimeout: min(headerTimeout, settings.ClientTimeout), IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+		BaseContext: func(net.Listener) context.Context { return requests },
+		Handler:     s, ReadHeaderTimeout: min(headerTimeout, settings.ClientTimeout), IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelError),
 	}
 	failed := make(chan error, 1)
@@ -53,10 +62,15 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	s.stopping.Store(true)
 	s.config.Log.Info("stopping", "requests", s.active.Load())
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	grace := cmp.Or(s.config.StopTimeout, stopTimeout)
+	timer := time.AfterFunc(grace, func() {
+		s.config.Log.Warn("cutting off requests that did not finish in time", "requests", s.active.Load())
+		cutOff(errStopping)
+	})
+	defer timer.Stop()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace+lastWords)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
-		s.config.Log.Warn("cutting off requests that did not finish in time", "requests", s.active.Load())
 		return server.Close()
 	}
 	return nil

@@ -26,7 +26,7 @@ func (c *call) liteLLM() {
 	x := c.begin(request.Context(c.tenant()))
 	answer, r := request.Judge(c.r.Context(), x)
 	if r != nil {
-		c.recordRefusal(x, r)
+		c.trail.Refused(r)
 		c.refuse(r)
 		return
 	}

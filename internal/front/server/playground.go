@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/guardrail/guardrail/internal/front/server/console"
@@ -25,6 +26,15 @@ type shownRun struct {
 	Spans []host.Span `json:"spans,omitempty"`
 }
 
+type showKey struct{}
+
+// showRun is the observer that lets the playground see each run while its text is at hand.
+func showRun(ctx context.Context, run host.GuardRun) {
+	if show, ok := ctx.Value(showKey{}).(func(host.GuardRun)); ok && !run.Background {
+		show(run)
+	}
+}
+
 // playground is a real check whose answer also shows each guard's run.
 func (c *call) playground() {
 	if len(c.body) > maxPlayground {
@@ -32,7 +42,7 @@ func (c *call) playground() {
 		return
 	}
 	runs := []shownRun{}
-	c.trace = func(run host.GuardRun) {
+	show := func(run host.GuardRun) {
 		shown := shownRun{Guard: run.Guard, Effect: run.Effect, Reason: run.Reason, Microseconds: run.Duration.Microseconds()}
 		if run.Err != nil {
 			shown.Reason = run.Err.Error()
@@ -41,6 +51,7 @@ func (c *call) playground() {
 		}
 		runs = append(runs, shown)
 	}
+	c.r = c.r.WithContext(context.WithValue(c.r.Context(), showKey{}, show))
 	d := c.checkBody()
 	c.writeJSON(http.StatusOK, map[string]any{"decision": d, "runs": runs, "policy": c.Digest})
 }

@@ -102,7 +102,7 @@ func (c *call) guard(route *proxy.Route) {
 		return
 	}
 	x := c.begin(run)
-	c.recordRefusal(x, upstream.Guard(c, c.r, c.json(), route, path, x))
+	c.trail.Refused(upstream.Guard(c, c.r, c.json(), route, path, x))
 }
 
 func (c *call) models() {

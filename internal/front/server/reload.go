@@ -20,7 +20,7 @@ func (s *Server) reload(ctx context.Context, repeatError bool) error {
 		if old := s.reloadErr.Swap(&err); ctx.Err() == nil && (repeatError || old == nil || (*old).Error() != err.Error()) {
 			s.telemetry.reloads.WithLabelValues("failed").Inc()
 			s.config.Log.Error("reload failed; the old policy is still serving", "cause", err)
-			s.audit.Info("reload_failed", "policy", s.host.Policy().Digest)
+			s.audit.Event("reload_failed", "policy", s.host.Policy().Digest)
 		}
 		return err
 	}
@@ -29,7 +29,7 @@ func (s *Server) reload(ctx context.Context, repeatError bool) error {
 	s.telemetry.reloads.WithLabelValues("ok").Inc()
 	digest := s.host.Policy().Digest
 	s.config.Log.Info("reloaded", "policy", digest)
-	s.audit.Info("reload", "policy", digest)
+	s.audit.Event("reload", "policy", digest)
 	return nil
 }
 

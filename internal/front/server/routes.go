@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	_ "embed" // for the OpenAPI file
 	"encoding/json"
 	"fmt"
@@ -9,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // A call is one HTTP request, and the writer of its response.
@@ -28,12 +27,9 @@ type call struct {
 
 	status   int
 	buffered int64
-	// runs holds the check under way. trace, if set, sees each run while its text is at hand.
-	runs  []host.GuardRun
-	trace func(host.GuardRun)
+	// trail is set once an exchange has begun.
+	trail *audit.Trail
 }
-
-type callKey struct{}
 
 // access says who may use a route.
 type access int
@@ -86,7 +82,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.Se
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	v, err := s.pin()
 	if err != nil {
-		(&wire.Refusal{Status: http.StatusServiceUnavailable, Code: "stopping", Message: "the server is stopping"}).Write(w)
+		errStopping.Write(w)
 		return
 	}
 	defer v.pinned.Release()
@@ -96,7 +92,7 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	c := &call{ResponseWriter: w, version: v, server: s, route: route}
 	ctx, finish := s.telemetry.start(c, r)
 	defer finish()
-	c.r = r.WithContext(context.WithValue(ctx, callKey{}, c))
+	c.r = r.WithContext(ctx)
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(v.Server.ClientTimeout))
 	}
@@ -161,10 +157,16 @@ func (c *call) health() { c.writeJSON(http.StatusOK, map[string]string{"status":
 // ready stays true after a broken edit, since the old policy serves on. Anyone may ask, so only the log has the cause.
 func (c *call) ready() {
 	status, word := http.StatusOK, "ready"
-	if c.server.stopping.Load() {
+	auditState := c.server.audit.State()
+	switch {
+	case c.server.stopping.Load():
 		status, word = http.StatusServiceUnavailable, "stopping"
+	case auditState == audit.Losing:
+		status, word = http.StatusServiceUnavailable, "audit_failed"
 	}
-	c.writeJSON(status, map[string]any{"status": word, "policy": c.Digest, "reload_failed": c.server.reloadErr.Load() != nil})
+	c.writeJSON(status, map[string]any{
+		"status": word, "policy": c.Digest, "reload_failed": c.server.reloadErr.Load() != nil, "audit": auditState,
+	})
 }
 
 func (c *call) metrics() { c.server.telemetry.handler.ServeHTTP(c, c.r) }

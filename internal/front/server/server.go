@@ -21,6 +21,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // DefaultListen is where the server listens unless told otherwise.
@@ -33,17 +34,21 @@ type Config struct {
 	// Audit receives the audit log, and Log what an operator should know. Nil discards.
 	Audit io.Writer
 	Log   *slog.Logger
+	// SpareAudit receives the lines that Audit does not take.
+	SpareAudit io.Writer
 	// Traces, if set, receives a span for each request and each guard.
 	Traces trace.TracerProvider
 	// KeepAlive replaces the 15 seconds that a stream may stay silent.
 	KeepAlive time.Duration
+	// StopTimeout replaces the 25 seconds that requests get to finish in a stop.
+	StopTimeout time.Duration
 }
 
 // Server is an http.Handler that serves one policy.
 type Server struct {
 	config    Config
 	host      *chain.Policies
-	audit     *slog.Logger
+	audit     *audit.Log
 	telemetry *telemetry
 	routes    *http.ServeMux
 	transport *http.Transport
@@ -71,7 +76,7 @@ type version struct {
 // New calls load, which must pass the options on to host.Load or host.LoadFS.
 func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	s := &Server{config: config, audit: newAuditLog(config.Audit, config.Log), transport: proxy.NewTransport(), loadStarted: time.Now()}
+	s := &Server{config: config, audit: audit.New(config.Audit, config.SpareAudit), transport: proxy.NewTransport(), loadStarted: time.Now()}
 	if err := checkUpstreams("--upstream", config.Upstream, "--anthropic-upstream", config.AnthropicUpstream); err != nil {
 		return nil, err
 	}
@@ -80,8 +85,8 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 		return nil, err
 	}
 	// The host's own log would repeat the audit log.
-	h, err := load(s.telemetry.observe, host.WithObserver(s.observe), host.WithLogger(slog.New(slog.DiscardHandler)),
-		func(o *chain.Options) { o.Validate = s.validate })
+	h, err := load(s.telemetry.observe, host.WithObserver(audit.Observe), host.WithObserver(showRun),
+		host.WithLogger(slog.New(slog.DiscardHandler)), func(o *chain.Options) { o.Validate = s.validate })
 	if err != nil {
 		return nil, err
 	}
@@ -133,13 +138,13 @@ func (s *Server) pin() (*version, error) {
 	return v, nil
 }
 
-// isBuiltin reports whether every guard of that name is ours, and so is known not to quote what it checks.
-func (v *version) isBuiltin(stage host.Stage, name string) bool {
-	return !slices.ContainsFunc(v.Guards, func(g *policy.Guard) bool { return g.Stage == stage && g.Name == name && g.Builtin == nil })
-}
-
-// Close waits for the requests under way and for background guards, and frees the policy.
+// Close waits for the requests under way and for background guards, and frees the policy. It fails if audit lines were lost.
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
-	return errors.Join(s.host.Close(), s.telemetry.meters.Shutdown(context.Background()))
+	err := errors.Join(s.host.Close(), s.telemetry.meters.Shutdown(context.Background()))
+	s.audit.Close()
+	if _, lost := s.audit.Missed(); lost > 0 {
+		err = errors.Join(err, fmt.Errorf("%d lines of the audit log could not be written; keep its reader running", lost))
+	}
+	return err
 }

@@ -53,6 +53,19 @@ func newTelemetry(s *Server) (*telemetry, error) {
 			}
 			return 0
 		}))
+	registry.MustRegister(
+		prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "guardrail_audit_diverted_total", Help: "Audit lines that standard output did not take.",
+		}, func() float64 {
+			diverted, _ := s.audit.Missed()
+			return float64(diverted)
+		}),
+		prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "guardrail_audit_lost_total", Help: "Audit lines that standard error did not take either.",
+		}, func() float64 {
+			_, lost := s.audit.Missed()
+			return float64(lost)
+		}))
 	reader, errReader := exporter.New(exporter.WithRegisterer(registry), exporter.WithoutScopeInfo(), exporter.WithoutTargetInfo())
 	if errReader != nil {
 		return nil, errReader
