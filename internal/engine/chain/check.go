@@ -44,7 +44,7 @@ func (c *check) chain(ctx context.Context) Decision {
 		switch {
 		case err != nil:
 			return Failed(stage, g.Name, err)
-		case !applies, c.exchange.learning && !g.Mask.HasID():
+		case !applies, c.exchange.learning && !g.Mask.HasID(), c.exchange.OnlyMasks && g.Action != policy.Redact:
 			continue
 		case g.Background:
 			c.later = append(c.later, backgroundJob{guard: g, doc: c.doc})

@@ -57,6 +57,8 @@ type Exchange struct {
 	History *transcript.Transcript
 	// Decided, if set, hears of each check's decision, after the observers have heard of its guards' runs.
 	Decided func(*view.Request, Decision)
+	// OnlyMasks leaves out every guard but those that mask. It is for a second look at what has passed.
+	OnlyMasks bool
 
 	// held is what the checks that passed have spent.
 	held holdings

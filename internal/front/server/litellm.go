@@ -1,8 +1,10 @@
 package server
 
 import (
+	"context"
 	"net/http"
 
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/front/server/litellm"
 )
@@ -17,14 +19,19 @@ func refuseAsLiteLLM(c *call, r *wire.Refusal) {
 	c.writeJSON(http.StatusOK, litellm.Blocked(r))
 }
 
-func (c *call) liteLLM() {
+func (c *call) liteLLM() { c.answerLiteLLM((*litellm.Call).Judge) }
+
+// confirmLiteLLM has a route of its own, since LiteLLM's clients can add to the parameters in the body.
+func (c *call) confirmLiteLLM() { c.answerLiteLLM((*litellm.Call).Confirm) }
+
+func (c *call) answerLiteLLM(judge func(*litellm.Call, context.Context, *chain.Exchange) (litellm.Answer, *wire.Refusal)) {
 	request, err := litellm.Read(c.json())
 	if err != nil {
 		c.refuse(wire.Invalid(err))
 		return
 	}
 	x := c.begin(request.Context(c.tenant()))
-	answer, r := request.Judge(c.r.Context(), x)
+	answer, r := judge(request, c.r.Context(), x)
 	if r != nil {
 		c.trail.Refused(r)
 		c.refuse(r)

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
@@ -38,4 +39,12 @@ func TestLiteLLMGetsEveryVerdictWithStatus200(t *testing.T) {
 	s.Do(lite, `{"input_type":"request","texts":["oak"],"request_data":{"user_api_key_team_id":"team-1"}}`, acme).Want(t, 200, "NONE")
 }
 
-// This needs LITELLM, the path of the litellm program from: pip install 'litellm[proxy]'.
+func TestLiteLLMsSecondLookBlocksWhatIsStillUnmaskedAndCountsNothing(t *testing.T) {
+	const confirm = "POST /confirm/beta/litellm_basic_guardrail_api"
+	s := servertest.Start(t, words("output", "redact", "walnut")+words("output", "ask", "maybe")+strings.Replace(once, "input", "output", 1), nil)
+	response := func(text string) string { return `{"input_type":"response","texts":["` + text + `"]}` }
+	s.Do(confirm, response("maybe a [KEYWORD]")).Want(t, 200, `"NONE"`)
+	s.Do(lite, response("a walnut")).Want(t, 200, "a [KEYWORD]")
+	s.Do(confirm, response("a [KEYWORD]")).Want(t, 200, `"NONE"`)
+	s.Do(confirm, response("a walnut")).Want(t, 200, "BLOCKED", "did not apply").Lacks(t, "walnut")
+}

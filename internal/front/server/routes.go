@@ -54,6 +54,7 @@ var routes = []*route{
 	{pattern: "GET /v1/models", access: callers, handle: (*call).models},
 	{pattern: "GET /v1/models/{id...}", access: callers, handle: (*call).models},
 	{pattern: "POST /beta/litellm_basic_guardrail_api", access: callers, handle: (*call).liteLLM, refuse: refuseAsLiteLLM},
+	{pattern: "POST /confirm/beta/litellm_basic_guardrail_api", access: callers, handle: (*call).confirmLiteLLM, refuse: refuseAsLiteLLM},
 	{pattern: "GET /v1/approvals", access: approvers, handle: (*call).approvals},
 	{pattern: "POST /v1/approvals/{id}/approve", access: approvers, handle: (*call).approve},
 	{pattern: "POST /v1/approvals/{id}/reject", access: approvers, handle: (*call).reject},

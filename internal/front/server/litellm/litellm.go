@@ -104,6 +104,20 @@ func (c *Call) Judge(ctx context.Context, x *chain.Exchange) (Answer, *wire.Refu
 	return answer, nil
 }
 
+// Confirm blocks a call that still needs a mask. LiteLLM sends a stream on as it came when it cannot apply
+// the masks that Judge gave it, and only a second look can tell. Nothing is counted or asked about again.
+func (c *Call) Confirm(ctx context.Context, x *chain.Exchange) (Answer, *wire.Refusal) {
+	x.OnlyMasks = true
+	answer, r := c.Judge(ctx, x)
+	if r != nil || answer.Texts == nil {
+		return answer, r
+	}
+	return Answer{}, &wire.Refusal{
+		Status: http.StatusBadRequest, Code: wire.CodeBlocked, Stage: abi.Output,
+		Message: "output guardrail: the text needs masking, which LiteLLM did not apply",
+	}
+}
+
 func cannotMask(stage abi.Stage) *wire.Refusal {
 	return &wire.Refusal{
 		Status: http.StatusBadRequest, Code: wire.CodeBlocked, Stage: stage,
