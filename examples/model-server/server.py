@@ -56,16 +56,17 @@ class Model:
 def predict(model: Model, request: dict[str, Any]) -> object:
     """Answers {"inputs": "text"} or {"inputs": [["a"], ["b"]]} with labels, best first."""
     inputs = request.get("inputs")
+    raw = request.get("raw_scores") is True
     if isinstance(inputs, list) and all(isinstance(item, list) and len(item) == 1 for item in inputs):
-        return [labels(model, output.logits[0]) for output in model.run([item[0] for item in inputs])]
-    return labels(model, model.run([inputs])[0].logits[0])
+        return [labels(model, output.logits[0], raw) for output in model.run([item[0] for item in inputs])]
+    return labels(model, model.run([inputs])[0].logits[0], raw)
 
 
-def labels(model: Model, logits: torch.Tensor) -> list[dict[str, object]]:
+def labels(model: Model, logits: torch.Tensor, raw: bool) -> list[dict[str, object]]:
     config = model.network.config
     independent = config.problem_type == "multi_label_classification" or config.num_labels == 1
     scores = logits.sigmoid() if independent else logits.softmax(dim=0)
-    ranked = sorted(enumerate(scores.tolist()), key=lambda item: -item[1])
+    ranked = sorted(enumerate((logits if raw else scores).tolist()), key=lambda item: -item[1])
     return [{"label": config.id2label[i], "score": score} for i, score in ranked]
 
 

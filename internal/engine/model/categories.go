@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,16 @@ func (c category) is(name string) bool {
 }
 
 type unknownCategoryError struct{ error }
+
+var smallLlamaGuard = regexp.MustCompile(`(?i)guard.?3.*\b1b\b`)
+
+// checkKnown refuses a category that this size of the model was not taught, and so would never find.
+func checkKnown(model string, selected []category) error {
+	if smallLlamaGuard.MatchString(model) && slices.ContainsFunc(selected, func(c category) bool { return c.code == "S14" }) {
+		return errors.New("is Llama Guard 3 1B, which never finds S14, code_interpreter_abuse; use the 8B model, or leave the category out")
+	}
+	return nil
+}
 
 // selectCategories returns nil if no names are given.
 func selectCategories(kind string, names []string) (selected []category, err error) {

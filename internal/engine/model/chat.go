@@ -26,11 +26,13 @@ type completion struct {
 	tokens []token
 }
 
+var errStillReasoning = unreadable("it ended while reasoning")
+
 // complete calls an OpenAI-compatible /chat/completions endpoint.
 func (c *Client) complete(ctx context.Context, body object) (completion, error) {
 	var reply struct {
 		Choices []struct {
-			Message  struct{ Content string }
+			Message  struct{ Content, Reasoning string }
 			Logprobs struct{ Content []token }
 		}
 	}
@@ -45,13 +47,16 @@ func (c *Client) complete(ctx context.Context, body object) (completion, error) 
 	if messages, _ := body["messages"].([]message); continues(text, messages[len(messages)-1]) {
 		return completion{}, errors.New("its server continued the answer instead of judging it; start llama.cpp with --no-prefill-assistant")
 	}
+	if blank(text) && reply.Choices[0].Message.Reasoning != "" {
+		return completion{}, errStillReasoning
+	}
 	// Reasoning may quote the checked text, verdicts and all, so only what follows it is read.
 	if end := strings.LastIndex(text, "</think>"); end >= 0 {
 		text = text[end+len("</think>"):]
 	} else if strings.Contains(text, "<think>") {
-		return completion{}, unreadable("it ended while reasoning")
+		return completion{}, errStillReasoning
 	}
-	return completion{strings.TrimSpace(text), reply.Choices[0].Logprobs.Content}, nil
+	return completion{text: strings.TrimSpace(text), tokens: reply.Choices[0].Logprobs.Content}, nil
 }
 
 // continues reports whether the server took a closing assistant message for the start of its reply.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func (c *Client) check(req Request) ([]category, error) {
 	if err == nil && req.Sources != "" && kind != Chat && !slices.ContainsFunc(categories, category.grounded) {
 		err = errors.New(`"sources" applies only to a rule or the category "groundedness"`)
 	}
-	return categories, err
+	return categories, cmp.Or(err, checkKnown(c.config.Model, categories))
 }
 
 func (c *Client) checkTopics(topics [][]string) error {

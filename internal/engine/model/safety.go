@@ -123,6 +123,11 @@ func (c *Client) graniteGuardian(ctx context.Context, s Subject, one category) (
 	body := safetyRequest(messages, 32)
 	body["chat_template_kwargs"] = template
 	reply, err := c.complete(ctx, body)
+	if errors.Is(err, errStillReasoning) {
+		// Ollama has 3.3 think unless it is told this, which some versions of vLLM refuse.
+		body["reasoning_effort"] = "none"
+		reply, err = c.complete(ctx, body)
+	}
 	if err != nil {
 		return Finding{}, err
 	}
