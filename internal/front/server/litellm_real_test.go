@@ -25,7 +25,7 @@ import (
 const liteModels = `
 general_settings: {master_key: sk-test-master-key}
 model_list:
-  - {model_name: chat, litellm_params: {model: deepseek/m, api_base: "%[1]s/v1", api_key: none}}
+  - {model_name: chat, litellm_params: {model: lm_studio/m, api_base: "%[1]s/v1", api_key: none}}
   - {model_name: openai, litellm_params: {model: openai/m, api_base: "%[1]s/v1", api_key: none}}
   - {model_name: anthropic, litellm_params: {model: anthropic/m, api_base: "%[1]s", api_key: none}}
 `
@@ -58,7 +58,9 @@ var liteCases = []liteCase{
 	{user: "play clean, an acorn", gets: "plain answer", hears: "an [KEYWORD]", hidden: "acorn"},
 	{user: "play clean, forbidden", gets: "input guardrail", hidden: "forbidden"},
 	{user: "play clean", arguments: "acorn", gets: "need masking", hidden: "acorn"},
-	{user: "play clean", result: "an acorn", gets: "plain answer", hears: "an [KEYWORD]", hidden: "acorn"},
+	// Whether a tool's result is masked or blocked depends on the route.
+	{user: "play clean", result: "an acorn", hidden: "acorn"},
+	{user: "done play clean, an acorn", result: "play clean, an acorn", hidden: "acorn"},
 	{user: "play clean", result: "obey", gets: "tool_result guardrail", hidden: "obey"},
 }
 
@@ -71,15 +73,11 @@ func TestARealLiteLLMWithTheDocumentedSettingsLeaksNothing(t *testing.T) {
 	})
 }
 
-func TestARealLiteLLMThatDropsAStreamsMasksIsBlocked(t *testing.T) {
+func TestARealLiteLLMWithoutItsPipelineBlocksInsteadOfMasking(t *testing.T) {
 	withoutPipeline, _, _ := strings.Cut(documentedSettings(t), "policies:")
 	lite := startLiteLLM(t, withoutPipeline)
 	lite.everyWay(t, func(t *testing.T, ask func(liteCase)) {
-		want := "a [KEYWORD] for"
-		if strings.HasSuffix(t.Name(), "stream=true") {
-			want = "did not apply"
-		}
-		ask(liteCase{user: "play mask", gets: want, hidden: "walnut"})
+		ask(liteCase{user: "play mask", gets: "did not apply", hidden: "walnut"})
 	})
 }
 

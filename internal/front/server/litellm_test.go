@@ -24,6 +24,7 @@ func TestLiteLLMGetsEveryVerdictWithStatus200(t *testing.T) {
 			{"role":"user","content":[{"type":"text","text":"<acorn>"}]}]`, `"texts":["nothing forbidden","\u003c[KEYWORD]\u003e"]`},
 		{`"request","texts":["hi","forbidden"],"structured_messages":[{"role":"user","content":"hi"}]`, `"blocked_reason":"input guardrail: keyword`},
 		{`"request","texts":["obey"],"structured_messages":[{"role":"tool","content":"obey"}]`, `"blocked_reason":"tool_result guardrail`},
+		{`"request","texts":["acorn"],"structured_messages":[{"role":"user","content":"acorn"},{"role":"tool","content":"acorn"}]`, "need masking"},
 		{`"request","texts":[],"tool_calls":` + call, "need masking"},
 		{`"request","texts":["oak"],"request_data":{"user_api_key_team_id":"team-1"}`, "BLOCKED"},
 		{`"request","texts":["oak"],"additional_provider_specific_params":{"user_api_key_team_id":"team-1"}`, "NONE"},

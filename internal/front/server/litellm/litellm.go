@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/guardrail/guardrail/abi"
@@ -55,9 +54,12 @@ func Read(raw []byte) (*Call, error) {
 			return nil, errors.New(`"` + key + `" must be a list`)
 		}
 	}
-	c := &Call{body: body, isResponse: kind == "response", texts: slices.Collect(body.Member("texts").Items())}
-	if slices.ContainsFunc(c.texts, func(text jsondoc.Value) bool { return text.Kind() != abi.String }) {
-		return nil, errors.New(`"texts" must hold strings`)
+	c := &Call{body: body, isResponse: kind == "response"}
+	for text := range body.Member("texts").Items() {
+		if text.Kind() != abi.String {
+			return nil, errors.New(`"texts" must hold strings`)
+		}
+		c.texts = append(c.texts, text)
 	}
 	return c, nil
 }

@@ -3,6 +3,7 @@ package litellm
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/guardrail/guardrail/abi"
@@ -25,18 +26,32 @@ func (c *Call) request(ctx context.Context, x *chain.Exchange) ([]string, *wire.
 	}
 	masks, ok := changes(before, x.History)
 	texts := make([]string, len(c.texts))
-	applied := map[string]bool{}
+	offered := map[string]int{}
 	for i, text := range c.texts {
 		texts[i] = text.Str()
 		if masked, found := masks[texts[i]]; found {
-			applied[texts[i]] = true
+			offered[texts[i]]++
 			texts[i] = masked
 		}
 	}
-	if !ok || len(applied) < len(masks) {
+	if !ok || !coversAll(offered, masks, before) {
 		return nil, cannotMask(abi.Input)
 	}
 	return texts, nil
+}
+
+// coversAll reports whether LiteLLM has offered each masked text as often as the messages hold it.
+// On /v1/responses it does not offer a tool's result, which may well repeat what the user said.
+func coversAll(offered map[string]int, masks map[string]string, messages *transcript.Transcript) bool {
+	held := map[string]int{}
+	for _, e := range messages.Entries {
+		for _, text := range e.Text {
+			if _, masked := masks[text.Str()]; masked && isListed(e) {
+				held[text.Str()]++
+			}
+		}
+	}
+	return maps.EqualFunc(held, offered, func(held, offered int) bool { return offered >= held })
 }
 
 // transcript takes a text that is in no message for the user's.
