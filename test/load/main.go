@@ -2,6 +2,7 @@
 //
 //	go run ./test/load soak
 //	go run ./test/load throughput
+//	go run ./test/load memory
 package main
 
 import (
@@ -43,13 +44,15 @@ func main() {
 		err = run(soak)
 	case "throughput":
 		err = run(throughput)
+	case "memory":
+		err = run(memory)
 	// The servers under test are this program, started again.
 	case "serve":
 		os.Exit(cli.Main())
 	case "bare":
 		err = bare(flag.Arg(1))
 	default:
-		err = errors.New("usage: loadtest [flags] soak|throughput")
+		err = errors.New("usage: loadtest [flags] soak|throughput|memory")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)

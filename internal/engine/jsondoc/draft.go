@@ -38,24 +38,28 @@ func (d *Draft) Parse() (Value, error) {
 		return Parse(d.JSON) // for the place of the fault
 	}
 	root.tree.raw = d.JSON
-	restoring := refill{nodes: root.tree.nodes, insides: d.trusted}
+	restoring := refill{tree: root.tree, insides: d.trusted}
 	restoring.visit(0)
 	return root, nil
 }
 
 // A refill moves the nodes of an outline to their places in the whole.
 type refill struct {
-	nodes   []node
+	*tree
 	insides [][2]int
 	shift   int32
 }
 
 func (r *refill) visit(i int32) {
-	n := &r.nodes[i]
+	if r.slots[i] >= 0 {
+		r.slots[i] += r.shift
+		return
+	}
+	n := &r.nodes[^r.slots[i]]
 	if n.start += r.shift; len(r.insides) > 0 && int(n.start)+1 == r.insides[0][0] {
 		r.shift, r.insides = r.shift+int32(r.insides[0][1]-r.insides[0][0]), r.insides[1:]
 	}
-	for child := i + 1; child < n.next; child = r.nodes[child].next {
+	for child := i + 1; child < n.next; child = r.next(child) {
 		r.visit(child)
 	}
 	n.end += r.shift

@@ -37,8 +37,12 @@ func TestADraftIsIndexedLikeItsJSON(t *testing.T) {
 		d.JSON = append(d.JSON, '}')
 		got, err := d.Parse()
 		want, wantErr := Parse(d.JSON)
-		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !slices.Equal(got.tree.nodes, want.tree.nodes) {
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !sameIndex(got.tree, want.tree) {
 			t.Fatalf("%s: got %v, want %v", d.JSON, err, wantErr)
 		}
 	}
+}
+
+func sameIndex(a, b *tree) bool {
+	return slices.Equal(a.slots, b.slots) && slices.Equal(a.nodes, b.nodes)
 }

@@ -30,9 +30,9 @@ func (v Value) Replace(all []Replacement) []byte {
 	slices.SortStableFunc(inside, func(a, b Replacement) int { return cmp.Compare(a.Old.index, b.Old.index) })
 	t := v.tree
 	out := make([]byte, 0, len(v.JSON()))
-	copied := t.nodes[v.index].start
+	copied := t.start(v.index)
 	for _, r := range inside {
-		n := t.nodes[r.Old.index]
+		n := t.node(r.Old.index)
 		if n.start < copied {
 			continue
 		}
@@ -40,7 +40,7 @@ func (v Value) Replace(all []Replacement) []byte {
 		out = append(out, r.New...)
 		copied = n.end
 	}
-	return append(out, t.raw[copied:t.nodes[v.index].end]...)
+	return append(out, t.raw[copied:t.node(v.index).end]...)
 }
 
 // Edited is Replace with the result indexed. It returns v itself if no replacement lies inside it.
@@ -56,7 +56,7 @@ func (v Value) Holds(other Value) bool {
 	if v.tree == nil || v.tree != other.tree {
 		return false
 	}
-	return v.index <= other.index && other.index < v.tree.nodes[v.index].next
+	return v.index <= other.index && other.index < v.tree.next(v.index)
 }
 
 // Without returns an object's members, apart from the named ones, for more to be added.

@@ -35,7 +35,7 @@ func (t *Text) Mask(spans []abi.Span, mask Masker) ([]Replacement, error) {
 	spans = merge(t.String, spans)
 	m := masking{text: t.String, spans: spans, mask: mask, covered: make([]bool, len(spans))}
 	edits := map[*tree][]edit{}
-	for _, p := range t.pieces {
+	for p := range t.scalars {
 		content, changed := m.piece(p)
 		if m.size > maxMaskBytes {
 			return nil, errMaskSize
@@ -185,7 +185,7 @@ func (t *tree) depth() int {
 
 // apply keeps the white space around the JSON.
 func (t *tree) apply(edits []edit) []byte {
-	root := t.nodes[0]
+	root := t.node(0)
 	return slices.Concat(t.raw[:root.start], Value{tree: t}.Replace(t.replacements(edits)), t.raw[root.end:])
 }
 

@@ -17,7 +17,7 @@ func isPayload(object, key, member Value) bool {
 			isBase64(header[len("data:"):]) && isBase64(data)
 	}
 	// An object with duplicate keys could repeat this one, and finding its type is a walk over its members.
-	if string(key.JSON()) != `"data"` || object.tree.nodes[object.index].next-object.index > 64 {
+	if string(key.JSON()) != `"data"` || object.tree.next(object.index)-object.index > 64 {
 		return false
 	}
 	switch object.Member("type").Str() {

@@ -2,6 +2,7 @@ package jsondoc
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,6 +22,14 @@ func Quote(s string) []byte { return AppendQuote(make([]byte, 0, len(s)+2), s) }
 
 // AppendQuote appends s as a JSON string.
 func AppendQuote(dst []byte, s string) []byte {
+	if len(s) >= countedSize {
+		// Growing step by step would leave several copies of a large text behind.
+		size := len(s) + 2
+		for _, c := range escaped {
+			size += strings.Count(s, string(c))
+		}
+		dst = slices.Grow(dst, size+size/64)
+	}
 	out, rest := append(dst, '"'), s
 	for valid := utf8.ValidString(s); valid; {
 		n := plainPrefix(rest)

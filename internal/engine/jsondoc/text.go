@@ -2,6 +2,7 @@ package jsondoc
 
 import (
 	"sort"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 
@@ -16,13 +17,15 @@ type Text struct {
 	separators int
 }
 
-// A piece is the run of the text that one JSON scalar supplied.
+// A piece is the run of the text that one JSON scalar supplied, or several numbers or booleans that follow one another.
 type piece struct {
 	start, end int32
 	from       Value
 	// keyOf is the node of the object that the scalar is a key of, or -1.
-	keyOf  int32
-	owner  int32
+	keyOf int32
+	owner int32
+	// more counts the scalars after from that the piece holds too.
+	more   int32
 	sealed bool
 }
 
@@ -98,6 +101,9 @@ func (b *TextBuilder) Reserve(bytes, values int) {
 // Add writes keys and scalars one member to a line, with a tab between a key and its scalar.
 func (b *TextBuilder) Add(v Value, r Reading) {
 	b.reading = r
+	if b.buf == nil {
+		b.buf = make([]byte, 0, len(v.JSON()))
+	}
 	b.pending = '\n'
 	if r.Joined {
 		b.pending = 0
@@ -193,7 +199,45 @@ func (b *TextBuilder) scalar(v Value, keyOf int32) {
 			}
 		}
 	}
-	b.pieces = append(b.pieces, piece{int32(start), int32(len(b.buf)), v, keyOf, int32(b.reading.Owner), b.reading.Sealed})
+	b.addPiece(piece{start: int32(start), end: int32(len(b.buf)), from: v, keyOf: keyOf, owner: int32(b.reading.Owner), sealed: b.reading.Sealed})
+}
+
+func (b *TextBuilder) addPiece(p piece) {
+	if len(b.pieces) > 0 {
+		last := &b.pieces[len(b.pieces)-1]
+		if last.isContinuedBy(p) {
+			last.end = p.end
+			last.more++
+			return
+		}
+	}
+	b.pieces = appendDoubling(b.pieces, p)
+}
+
+func (p piece) isContinuedBy(next piece) bool {
+	adjacent := next.from == Value{p.from.tree, p.from.index + p.more + 1}
+	readAlike := p.owner == next.owner && p.sealed == next.sealed
+	return adjacent && readAlike && p.isBare() && next.isBare()
+}
+
+func (p piece) isBare() bool { return p.from.Kind() == abi.Number || p.from.Kind() == abi.Bool }
+
+// scalars yields a piece for each scalar.
+func (t *Text) scalars(yield func(piece) bool) {
+	for _, p := range t.pieces {
+		for ; p.more > 0; p.more-- {
+			one := p
+			one.end, one.more = p.start+int32(len(p.from.JSON())), 0
+			if !yield(one) {
+				return
+			}
+			p.start = one.end + int32(strings.IndexAny(t.String[one.end:], "-0123456789tf"))
+			p.from.index++
+		}
+		if !yield(p) {
+			return
+		}
+	}
 }
 
 // embedded writes a string that holds JSON as it stands, but with its escapes decoded and each
@@ -215,11 +259,11 @@ func (b *TextBuilder) embedded(root Value) {
 					walk(member, -1)
 					continue
 				}
-				n := v.tree.nodes[member.index]
+				n := v.tree.node(member.index)
 				b.buf, copied = append(b.buf, raw[copied:n.start+1]...), n.end-1
 			}
 		default:
-			n := v.tree.nodes[v.index]
+			n := v.tree.node(v.index)
 			if v.Kind() == abi.String {
 				n.start, n.end = n.start+1, n.end-1
 			}

@@ -13,23 +13,6 @@ import (
 	"github.com/guardrail/guardrail/abi"
 )
 
-// A tree indexes JSON text in place, so that edits leave every other byte alone.
-type tree struct {
-	raw   []byte
-	nodes []node
-	// owner is the string that held raw, for JSON nested in a string.
-	owner Value
-	// indexes makes stepping through a long array by path linear.
-	indexes map[int32][]int32
-}
-
-// Nodes lie in document order. An object's children alternate between keys and values.
-type node struct {
-	start, end int32
-	// next is the first node that is not a descendant.
-	next int32
-}
-
 // SyntaxError is a fault in JSON text. It never quotes the text.
 type SyntaxError struct {
 	Line, Column int
@@ -144,7 +127,7 @@ func parseToDepth(raw []byte, allowDuplicates bool, depth int) (Value, error) {
 	// The bytes are valid, so this only admits lone surrogates, which clients produce by cutting an emoji in half.
 	p.decoder.Reset(&p.input, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(allowDuplicates))
 
-	t := &tree{raw: raw, nodes: make([]node, 0, 16)}
+	t := newTree(raw)
 	if err := t.read(&p.decoder, depth); err != nil {
 		offset := int(p.decoder.InputOffset())
 		if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
@@ -152,7 +135,7 @@ func parseToDepth(raw []byte, allowDuplicates bool, depth int) (Value, error) {
 		}
 		return Value{}, syntaxError(raw, offset, cause(err))
 	}
-	if rest := bytes.TrimLeft(raw[t.nodes[0].end:], " \t\r\n"); len(rest) > 0 {
+	if rest := bytes.TrimLeft(raw[t.node(0).end:], " \t\r\n"); len(rest) > 0 {
 		return Value{}, syntaxError(raw, len(raw)-len(rest), errMalformed)
 	}
 	return Value{tree: t}, nil
@@ -183,11 +166,10 @@ func cause(err error) error {
 }
 
 func (t *tree) read(d *jsontext.Decoder, depth int) error {
-	self := len(t.nodes)
 	if kind := d.PeekKind(); kind != '{' && kind != '[' {
 		scalar, err := d.ReadValue()
 		end := int32(d.InputOffset())
-		t.nodes = append(t.nodes, node{end - int32(len(scalar)), end, int32(self + 1)})
+		t.addScalar(end-int32(len(scalar)), end)
 		return err
 	}
 	if depth == 0 {
@@ -196,13 +178,13 @@ func (t *tree) read(d *jsontext.Decoder, depth int) error {
 	if _, err := d.ReadToken(); err != nil {
 		return err
 	}
-	t.nodes = append(t.nodes, node{start: int32(d.InputOffset()) - 1})
+	self := t.add(node{start: int32(d.InputOffset()) - 1})
 	for kind := d.PeekKind(); kind != '}' && kind != ']'; kind = d.PeekKind() {
 		if err := t.read(d, depth-1); err != nil {
 			return err
 		}
 	}
 	_, err := d.ReadToken()
-	t.nodes[self].end, t.nodes[self].next = int32(d.InputOffset()), int32(len(t.nodes))
+	t.nodes[self].end, t.nodes[self].next = int32(d.InputOffset()), int32(len(t.slots))
 	return err
 }

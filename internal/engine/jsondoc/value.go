@@ -23,7 +23,7 @@ func String(s string) Value {
 }
 
 func scalar(raw []byte) Value {
-	return Value{tree: &tree{raw: raw, nodes: []node{{0, int32(len(raw)), 1}}}}
+	return Value{tree: &tree{raw: raw, slots: onlyNode, nodes: []node{{0, int32(len(raw)), 1}}}}
 }
 
 // Kind returns the value's JSON type.
@@ -31,7 +31,7 @@ func (v Value) Kind() abi.Kind {
 	if v.tree == nil {
 		return abi.Absent
 	}
-	switch v.tree.raw[v.tree.nodes[v.index].start] {
+	switch v.tree.raw[v.tree.start(v.index)] {
 	case 'n':
 		return abi.Null
 	case 't', 'f':
@@ -66,7 +66,7 @@ func (v Value) JSON() []byte {
 	if v.tree == nil {
 		return nil
 	}
-	n := v.tree.nodes[v.index]
+	n := v.tree.node(v.index)
 	return v.tree.raw[n.start:n.end:n.end]
 }
 
@@ -108,9 +108,9 @@ func (v Value) Items() iter.Seq[Value] {
 		if v.Kind() != abi.Array {
 			return
 		}
-		nodes := v.tree.nodes
-		for i := v.index + 1; i < nodes[v.index].next && yield(Value{v.tree, i}); {
-			i = nodes[i].next
+		t := v.tree
+		for i, end := v.index+1, t.next(v.index); i < end && yield(Value{v.tree, i}); {
+			i = t.next(i)
 		}
 	}
 }
@@ -121,9 +121,9 @@ func (v Value) Members() iter.Seq2[Value, Value] {
 		if v.Kind() != abi.Object {
 			return
 		}
-		nodes := v.tree.nodes
-		for i := v.index + 1; i < nodes[v.index].next && yield(Value{v.tree, i}, Value{v.tree, i + 1}); {
-			i = nodes[i+1].next
+		t := v.tree
+		for i, end := v.index+1, t.next(v.index); i < end && yield(Value{v.tree, i}, Value{v.tree, i + 1}); {
+			i = t.next(i + 1)
 		}
 	}
 }
@@ -141,16 +141,26 @@ func (v Value) Keys() Value {
 	return Assembled(Array(keys...))
 }
 
+func (v Value) countChildren() (count int) {
+	for i, end := v.index+1, v.tree.next(v.index); i < end; i = v.tree.next(i) {
+		count++
+	}
+	return count
+}
+
+// longList is the number of children past which their places are remembered.
+const longList = 16
+
 func (v Value) children() []int32 {
 	t := v.tree
 	if known, ok := t.indexes[v.index]; ok {
 		return known
 	}
-	var all []int32
-	for i := v.index + 1; i < t.nodes[v.index].next; i = t.nodes[i].next {
+	all := make([]int32, 0, v.countChildren())
+	for i := v.index + 1; i < t.next(v.index); i = t.next(i) {
 		all = append(all, i)
 	}
-	if len(all) > 16 {
+	if len(all) > longList {
 		if t.indexes == nil {
 			t.indexes = map[int32][]int32{}
 		}

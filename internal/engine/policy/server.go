@@ -20,8 +20,8 @@ type Server struct {
 	UpstreamKey, AnthropicKey func() string
 	Keys                      []Key
 
-	MaxBody, MaxConcurrent         int
-	ClientTimeout, UpstreamTimeout time.Duration
+	MaxBody, MaxMemory, MaxConcurrent int
+	ClientTimeout, UpstreamTimeout    time.Duration
 
 	// Unset names a key's environment variable that is empty. It stops only the server:
 	// an agent's hook must be able to load the same policy without holding the approver's key.
@@ -42,12 +42,16 @@ func (l *loader) readServer(root *table.Table) {
 		Listen:          t.String("listen"),
 		Upstream:        t.String("upstream"),
 		MaxBody:         int(cmp.Or(t.Size("max_body"), abi.MaxRequestBytes)),
+		MaxMemory:       int(cmp.Or(t.Size("max_memory"), 512<<20)),
 		MaxConcurrent:   int(cmp.Or(t.Integer("max_concurrent"), 1024)),
 		ClientTimeout:   cmp.Or(t.Duration("client_timeout"), time.Minute),
 		UpstreamTimeout: cmp.Or(t.Duration("upstream_timeout"), 10*time.Minute),
 	}
 	if s.MaxBody > abi.MaxRequestBytes {
 		t.Fail(`"max_body" must be at most "%dMiB", the limit of a check`, abi.MaxRequestBytes>>20)
+	}
+	if s.MaxMemory < 64<<20 {
+		t.Fail(`"max_memory" must be at least "64MiB"`)
 	}
 	if t.Has("max_concurrent") && t.Integer("max_concurrent") < 1 {
 		t.Fail(`"max_concurrent" must be at least 1`)

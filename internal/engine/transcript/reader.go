@@ -66,6 +66,9 @@ func (r *Reader) List(list jsondoc.Value) {
 	}
 	r.t.list = list
 	for message := range list.Items() {
+		if r.err != nil {
+			return
+		}
 		r.Message(message)
 	}
 }
@@ -158,13 +161,18 @@ func (r *Reader) begin(m Message) {
 	if m.Author == Assistant {
 		r.speech.Kind = AssistantText
 	}
-	r.t.Messages = append(r.t.Messages, m)
+	if !r.isFull() {
+		r.t.Messages = append(r.t.Messages, m)
+	}
 	r.t.Size += len(m.Whole.JSON())
 }
 
 func (r *Reader) end() { r.speech = Entry{Author: System, Message: NoMessage} }
 
 func (r *Reader) add(e Entry) {
+	if r.isFull() {
+		return
+	}
 	e.Message = r.speech.Message
 	if e.Message == NoMessage {
 		r.beside = append(r.beside, e)
@@ -184,8 +192,9 @@ func (r *Reader) Text(v jsondoc.Value) {
 
 // Content reads a string, a block or a list of those.
 func (r *Reader) Content(v jsondoc.Value) {
-	if v.Kind() != abi.Array {
+	if v.Kind() != abi.Array || isNumbers(v) {
 		r.block(v)
+		return
 	}
 	for item := range v.Items() {
 		r.block(item)

@@ -1,10 +1,7 @@
 package server
 
 import (
-	"errors"
-	"io"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -12,31 +9,34 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 )
 
-const (
-	// maxBuffered bounds the bodies of all requests under way. A check needs a few times its body's size.
-	maxBuffered = 256 << 20
-	// firstBuffer is what a request gets on the strength of its Content-Length, before it has sent anything.
-	firstBuffer = 32 << 10
-	writePiece  = 1 << 20
-)
+const writePiece = 1 << 20
 
-// enter takes a place among the requests under way, and reads the body. leave must follow, whatever it returns.
+// enter reads the body, and takes a place and memory among the requests under way. leave must follow, whatever it returns.
+// The place comes after the body, so that uploads which stall cannot take them all.
 func (c *call) enter() *wire.Refusal {
+	if c.server.active.Load() >= int64(c.Server.MaxConcurrent) {
+		return c.full()
+	}
+	if r := c.readBody(); r != nil {
+		return r
+	}
+	c.entered = true
 	if c.server.active.Add(1) > int64(c.Server.MaxConcurrent) {
-		return c.busy("more than %d requests are under way", c.Server.MaxConcurrent)
+		return c.full()
 	}
-	if c.r.Method != http.MethodPost {
-		return nil
-	}
-	if encoding := c.r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
-		return refusal(http.StatusUnsupportedMediaType, "unsupported_encoding", "the request must not be compressed")
-	}
-	return c.readBody()
+	return c.takeMemory()
 }
 
 func (c *call) leave() {
-	c.server.active.Add(-1)
-	c.server.buffered.Add(-c.buffered)
+	if c.entered {
+		c.server.active.Add(-1)
+	}
+	c.uploading.shrink(0)
+	c.working.shrink(0)
+}
+
+func (c *call) full() *wire.Refusal {
+	return c.busy("more than %d requests are under way", c.Server.MaxConcurrent)
 }
 
 func (c *call) busy(format string, args ...any) *wire.Refusal {
@@ -46,38 +46,6 @@ func (c *call) busy(format string, args ...any) *wire.Refusal {
 
 func tooLarge(limit int) *wire.Refusal {
 	return refusal(http.StatusRequestEntityTooLarge, "request_too_large", "the request is larger than %s", humanize.IBytes(uint64(limit)))
-}
-
-func (c *call) readBody() *wire.Refusal {
-	most := c.Server.MaxBody
-	if c.r.ContentLength > int64(most) {
-		return tooLarge(most)
-	}
-	if c.r.ContentLength >= 0 {
-		most = int(c.r.ContentLength)
-	}
-	for {
-		if len(c.body) == cap(c.body) {
-			size := min(max(4*cap(c.body), firstBuffer), most+1)
-			more := int64(size) - c.buffered
-			// Small requests are bounded by their number, so large ones cannot crowd them out.
-			if c.buffered += more; c.server.buffered.Add(more) > maxBuffered && size > firstBuffer {
-				return c.busy("the requests under way hold more than %d MiB", maxBuffered>>20)
-			}
-			c.body = append(make([]byte, 0, size), c.body...)
-		}
-		n, err := c.r.Body.Read(c.body[len(c.body):cap(c.body)])
-		switch c.body = c.body[:len(c.body)+n]; {
-		case len(c.body) > most:
-			return tooLarge(most)
-		case errors.Is(err, io.EOF):
-			return nil
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			return refusal(http.StatusRequestTimeout, "request_timeout", "the request did not arrive within %s", c.Server.ClientTimeout)
-		case err != nil:
-			return refusal(http.StatusBadRequest, "invalid_request", "the request broke off")
-		}
-	}
 }
 
 // WriteHeader implements http.ResponseWriter.

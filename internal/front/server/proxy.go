@@ -22,7 +22,7 @@ func (s *Server) newUpstreams(settings policy.Server) (all upstreams) {
 		if err != nil {
 			return nil
 		}
-		return &proxy.Upstream{URL: u, Key: key, Timeout: settings.UpstreamTimeout, Transport: s.transport, KeepAlive: s.config.KeepAlive}
+		return &proxy.Upstream{URL: u, Key: key, Timeout: settings.UpstreamTimeout, Transport: restingTransport{s.transport}, KeepAlive: s.config.KeepAlive}
 	}
 	shared := cmp.Or(s.config.Upstream, settings.Upstream)
 	all.openAI = open(shared, settings.UpstreamKey())

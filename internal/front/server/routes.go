@@ -25,8 +25,10 @@ type call struct {
 	key  *policy.Key
 	body []byte
 
-	status   int
-	buffered int64
+	status  int
+	entered bool
+	// uploading is the memory that the call holds until its checks begin, and working what it holds from then on.
+	uploading, working share
 	// trail is set once an exchange has begun.
 	trail *audit.Trail
 }
@@ -90,7 +92,7 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	if route.pattern == "/" && proxy.PassesThrough(v.Server.Passthrough, r.URL.Path) {
 		route = passedThrough
 	}
-	c := &call{ResponseWriter: w, version: v, server: s, route: route}
+	c := &call{ResponseWriter: w, version: v, server: s, route: route, uploading: share{room: &s.uploads}, working: share{room: &s.work}}
 	ctx, finish := s.telemetry.start(c, r)
 	defer finish()
 	c.r = r.WithContext(ctx)
@@ -129,12 +131,20 @@ func refusal(status int, code, format string, args ...any) *wire.Refusal {
 }
 
 func (c *call) writeJSON(status int, v any) {
-	body, err := json.Marshal(v)
-	if err != nil {
+	// An Encoder writes once, and spares a large answer the copies that Marshal would make.
+	if json.NewEncoder(wholeJSON{c, status}).Encode(v) != nil {
 		refusal(http.StatusInternalServerError, "internal_error", "the answer cannot be written as JSON").Write(c)
-		return
 	}
-	wire.WriteJSON(c, status, append(body, '\n'))
+}
+
+type wholeJSON struct {
+	to     http.ResponseWriter
+	status int
+}
+
+func (w wholeJSON) Write(body []byte) (int, error) {
+	wire.WriteJSON(w.to, w.status, body)
+	return len(body), nil
 }
 
 func (c *call) unknown() {

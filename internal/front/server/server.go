@@ -56,7 +56,8 @@ type Server struct {
 	listen string
 
 	latest           atomic.Pointer[version]
-	active, buffered atomic.Int64
+	active, arriving atomic.Int64
+	uploads, work    room
 	stopping         atomic.Bool
 
 	reloading sync.Mutex
