@@ -33,6 +33,10 @@ var played = regexp.MustCompile(`play (\w+)`)
 // threeModels serves the three APIs, and notes each request in heard.
 func threeModels(heard io.Writer) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodPost {
+			http.NotFound(w, r)
+			return
+		}
 		body, _ := io.ReadAll(io.TeeReader(r.Body, heard))
 		s, stream := scripts[string(played.FindSubmatch(body)[1])], gjson.GetBytes(body, "stream").Bool()
 		var whole string
