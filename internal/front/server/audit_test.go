@@ -1,7 +1,6 @@
 package server_test
 
 import (
-	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -61,15 +60,8 @@ func TestAStreamCutOffByAStopEndsWithAnErrorEvent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	listener, err := s.Listen(ctx)
-	if err != nil {
-		t.Fatal(err)
-	}
-	stopped := make(chan error, 1)
-	go func() { stopped <- s.Serve(ctx, listener) }()
-	s.URL = "http://" + listener.Addr().String()
+	url, stop, stopped := listen(t, s)
+	s.URL = url
 	res := s.Open(chat, streamed)
 	defer res.Body.Close()
 	stop()

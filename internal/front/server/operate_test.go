@@ -109,6 +109,19 @@ func TestAFullServerRefusesAtOnceAndStillAnswersProbes(t *testing.T) {
 	eventually(t, "a free place", func() bool { return s.Do(check, input("hi")).Status == 200 })
 }
 
+// listen serves on the server's own listener, until stop is called.
+func listen(t *testing.T, s *servertest.Server) (url string, stop func(), stopped chan error) {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	listener, err := s.Listen(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopped = make(chan error, 1)
+	go func() { stopped <- s.Serve(ctx, listener) }()
+	return "http://" + listener.Addr().String(), stop, stopped
+}
+
 func TestAStopLetsRequestsFinish(t *testing.T) {
 	guard, entered, open := gate()
 	defer open()
@@ -116,15 +129,8 @@ func TestAStopLetsRequestsFinish(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	listener, err := s.Listen(ctx)
-	if err != nil {
-		t.Fatal(err)
-	}
-	stopped := make(chan error)
-	go func() { stopped <- s.Serve(ctx, listener) }()
-	status := postLater("http://" + listener.Addr().String())
+	url, stop, stopped := listen(t, s)
+	status := postLater(url)
 	<-entered
 	stop()
 	eventually(t, "readiness to end", func() bool { return s.Do("GET /readyz", "").Status == 503 })
