@@ -66,7 +66,7 @@ var liteCases = []liteCase{
 
 func TestARealLiteLLMWithTheDocumentedSettingsLeaksNothing(t *testing.T) {
 	lite := startLiteLLM(t, documentedSettings(t))
-	lite.everyWay(t, func(t *testing.T, ask func(liteCase)) {
+	lite.everyWay(t, func(ask func(liteCase)) {
 		for _, c := range liteCases {
 			ask(c)
 		}
@@ -76,7 +76,7 @@ func TestARealLiteLLMWithTheDocumentedSettingsLeaksNothing(t *testing.T) {
 func TestARealLiteLLMWithoutItsPipelineBlocksInsteadOfMasking(t *testing.T) {
 	withoutPipeline, _, _ := strings.Cut(documentedSettings(t), "policies:")
 	lite := startLiteLLM(t, withoutPipeline)
-	lite.everyWay(t, func(t *testing.T, ask func(liteCase)) {
+	lite.everyWay(t, func(ask func(liteCase)) {
 		ask(liteCase{user: "play mask", gets: "did not apply", hidden: "walnut"})
 	})
 }
@@ -138,12 +138,12 @@ func startLiteLLM(t *testing.T, settings string) *liteLLM {
 }
 
 // everyWay runs a test on each route, with each model, streamed and not.
-func (l *liteLLM) everyWay(t *testing.T, test func(t *testing.T, ask func(liteCase))) {
+func (l *liteLLM) everyWay(t *testing.T, test func(ask func(liteCase))) {
 	for _, route := range liteRoutes {
 		for _, model := range []string{"chat", "openai", "anthropic"} {
 			for _, stream := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s,model=%s,stream=%t", filepath.Base(route.path), model, stream), func(t *testing.T) {
-					test(t, func(c liteCase) {
+					test(func(c liteCase) {
 						conversation := fmt.Sprintf(route.conversation, c.user, "q "+c.arguments, "done "+c.result)
 						l.try(t, route.path, fmt.Sprintf(`{"model":%q,"stream":%t,%s}`, model, stream, conversation), c)
 					})
