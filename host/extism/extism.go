@@ -35,10 +35,11 @@ const (
 
 // A plugin gives each call a new instance, since Extism's keep variables and the last caller's bytes.
 type plugin struct {
-	compiled *sdk.CompiledPlugin
-	free     func()
-	slots    *sandbox.Slots
-	memory   uint64
+	compiled  *sdk.CompiledPlugin
+	free      func()
+	slots     *sandbox.Slots
+	limits    sandbox.Limits
+	footprint int
 }
 
 func load(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (optin.Runner, error) {
@@ -52,11 +53,11 @@ func load(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir st
 	if err != nil {
 		return nil, err
 	}
-	p := &plugin{slots: sandbox.NewSlots(), memory: limits.Memory}
+	p := &plugin{slots: sandbox.NewSlots(), limits: limits}
 	var imports [][2]string
 	p.free, err = sandbox.Build(configure.Context, "extism", wasm, cacheDir,
 		func(ctx context.Context, metered meter.Module, runtime wazero.RuntimeConfig) (api.Closer, error) {
-			imports = metered.Imports
+			imports, p.footprint = metered.Imports, metered.Footprint
 			return p.compile(ctx, sdk.Manifest{Wasm: []sdk.Wasm{sdk.WasmData{Data: metered.Binary}}, Config: config}, runtime)
 		})
 	if err != nil {
@@ -114,12 +115,13 @@ func (p *plugin) verify(configure *guest.Call, imports [][2]string) error {
 }
 
 func (p *plugin) withInstance(setup *guest.Call, use func(context.Context, *running, *sdk.Plugin) error) error {
-	g := &running{Cell: sandbox.Cell{Call: setup, Limit: p.memory}}
+	g := &running{Cell: sandbox.NewCell(setup, p.limits)}
+	g.Memory.Extra += kernelMemory
 	defer g.Free()
 	ctx := context.WithValue(context.Background(), guestKey{}, g)
 	var instance *sdk.Plugin
 	setup.Start()
-	err := g.Instantiate(ctx, func(ctx context.Context, config wazero.ModuleConfig) (err error) {
+	err := g.Instantiate(ctx, p.footprint, func(ctx context.Context, config wazero.ModuleConfig) (err error) {
 		// Extism's wrapper around the tick import demands a plug-in, and during a start function there is none yet.
 		ctx = context.WithValue(ctx, sdk.PluginCtxKey("plugin"), &sdk.Plugin{})
 		instance, err = p.compiled.Instance(ctx, sdk.PluginInstanceConfig{ModuleConfig: sealedConfig{config}})
@@ -165,6 +167,9 @@ func (p *plugin) run(c *guest.Call) error {
 		}
 		if status != 0 {
 			return fmt.Errorf("returned the status %d", int32(status))
+		}
+		if err := c.Hold(guest.JSONWeight(answer)); err != nil {
+			return err
 		}
 		return record(c, answer)
 	})

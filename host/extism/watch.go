@@ -19,12 +19,16 @@ import (
 // plug-in can write. A stray store could tie that list into a loop and hang the process, so running
 // tracks the blocks that the plug-in holds and refuses a store anywhere else.
 type running struct {
-	sandbox.Cell
-	blocks    []block
-	requested uint64
+	*sandbox.Cell
+	blocks     []block
+	mostBlocks int
+	requested  uint64
 }
 
 type block struct{ start, size uint64 }
+
+// blockWeight is the bytes of a block in the list, with room for its growth.
+const blockWeight = 32
 
 type guestKey struct{}
 
@@ -47,6 +51,8 @@ func watcherFor(f api.FunctionDefinition) experimental.FunctionListener {
 		return watcher{before: func(g *running, params []uint64) { g.Tick(params[0]) }}
 	case name == "proc_exit":
 		return watcher{before: func(g *running, params []uint64) { g.Exit(params[0]) }}
+	case name == "poll_oneoff":
+		return watcher{before: func(g *running, params []uint64) { g.Poll(params) }}
 	case name == "http_request":
 		return watcher{before: func(g *running, _ []uint64) { g.Must(errHTTP) }}
 	case name == "alloc":
@@ -68,7 +74,7 @@ var freeing = []string{"free", "var_get", "var_set", "log_trace", "log_debug", "
 
 func (w watcher) Before(ctx context.Context, _ api.Module, _ api.FunctionDefinition, params []uint64, _ experimental.StackIterator) {
 	g := ctx.Value(guestKey{}).(*running)
-	g.Must(g.Call.Expired())
+	g.Must(g.Call.Proceed())
 	if w.before != nil {
 		w.before(g, params)
 	}
@@ -89,9 +95,13 @@ func (g *running) find(offset uint64) (int, bool) {
 func (g *running) allocated(results []uint64) {
 	switch start := results[0]; {
 	case g.requested == 0:
-	case start == 0 || g.requested > g.Limit:
+	case start == 0 || g.requested > uint64(g.Memory.Limit):
 		g.Must(g.OutOfMemory())
 	default:
+		if len(g.blocks) == g.mostBlocks {
+			g.Must(g.Call.Hold(blockWeight))
+			g.mostBlocks++
+		}
 		i, _ := g.find(start)
 		g.blocks = slices.Insert(g.blocks, i, block{start, g.requested})
 	}

@@ -3,6 +3,7 @@
 //	go run ./test/load soak
 //	go run ./test/load throughput
 //	go run ./test/load memory
+//	go run ./test/load hangs
 package main
 
 import (
@@ -46,13 +47,15 @@ func main() {
 		err = run(throughput)
 	case "memory":
 		err = run(memory)
+	case "hangs":
+		err = run(hangs)
 	// The servers under test are this program, started again.
 	case "serve":
 		os.Exit(cli.Main())
 	case "bare":
 		err = bare(flag.Arg(1))
 	default:
-		err = errors.New("usage: loadtest [flags] soak|throughput|memory")
+		err = errors.New("usage: loadtest [flags] soak|throughput|memory|hangs")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)

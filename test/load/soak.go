@@ -39,10 +39,7 @@ action = "redact"
 `
 
 func soak(ctx context.Context, r *rig) error {
-	build := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-o", filepath.Join(r.dir, "hang.wasm"),
-		"github.com/guardrail/guardrail/test/load/hang")
-	build.Env, build.Stderr = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm"), os.Stderr
-	if err := errors.Join(build.Run(), r.edit(0)); err != nil {
+	if err := errors.Join(r.buildHang(ctx), r.edit(0)); err != nil {
 		return err
 	}
 	base, err := r.serve(ctx)
@@ -95,6 +92,13 @@ func soak(ctx context.Context, r *rig) error {
 		return errors.New("memory grew by more than 25% from the second quarter to the last")
 	}
 	return nil
+}
+
+func (r *rig) buildHang(ctx context.Context) error {
+	build := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-o", filepath.Join(r.dir, "hang.wasm"),
+		"github.com/guardrail/guardrail/test/load/hang")
+	build.Env, build.Stderr = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm"), os.Stderr
+	return build.Run()
 }
 
 // soakCase rotates through the check API and the proxy, whole and streamed. Each answer must carry its own request's number.

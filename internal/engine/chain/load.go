@@ -64,7 +64,7 @@ func (g *guard) sharedAs() string {
 	if g.Builtin == nil || len(g.Grant) > 0 {
 		return ""
 	}
-	return fmt.Sprint(g.Builtin.Name, g.Memory, g.Reuse, g.Timeout, string(g.Config))
+	return fmt.Sprint(g.Builtin.Name, g.Memory, g.MemoryPerByte(), g.Reuse, g.Timeout, string(g.Config))
 }
 
 func (h *Policies) readPolicy() (*policy.Policy, error) {
@@ -153,7 +153,7 @@ func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	}
 	wasm := g.Wasm
 	g.Wasm = nil
-	limits := sandbox.Limits{Memory: g.Memory, Reuse: g.Reuse}
+	limits := sandbox.Limits{Memory: g.Memory, MemoryPerByte: g.MemoryPerByte(), Reuse: g.Reuse}
 	configure := &guest.Call{
 		Env: &g.env, Context: ctx, Timeout: max(configureTime, g.Timeout),
 		Services: &services{check: &check{host: h, loaded: l}, guard: g},

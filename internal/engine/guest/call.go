@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unsafe"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
@@ -26,6 +27,10 @@ const (
 	maxDetails = 16 << 10
 	// A guard may report this many spans, or one for each byte of its text if that is more.
 	minSpans = 1 << 16
+
+	maxCachedPath = 1 << 10
+	// detailWeight is what a detail holds beside its key and value.
+	detailWeight = 96
 )
 
 // Env is what stays the same across a guard's calls.
@@ -59,9 +64,12 @@ type Call struct {
 	Context  context.Context
 	Timeout  time.Duration
 	Services Services
-	// Slots, if set, is where the call holds a place, unless it has Yielded that.
-	Slots   Slots
-	Yielded bool
+	// Memory and Library, if set, pay for what the call makes the host hold.
+	Memory  *Memory
+	Library *Library
+	// Slots, if set, is where the call has its Place.
+	Slots Slots
+	Place Place
 
 	started, deadline time.Time
 	config, reply     jsondoc.Value
@@ -70,6 +78,9 @@ type Call struct {
 	scanned           string
 	scan              *match.Text
 	waits, detailSize int
+
+	// What is held until the call ends, until the import returns, and until find is given another text.
+	kept, borrowed, scanning tab
 }
 
 // Start begins the guard's time. Waiting for an instance comes before it.
@@ -91,6 +102,21 @@ func (c *Call) Expired() error {
 	}
 	if c.Remaining() <= 0 {
 		return c.timedOut()
+	}
+	return nil
+}
+
+// Proceed is Expired for a call that is at work. One that has run for long makes way for others here.
+func (c *Call) Proceed() error {
+	if err := c.Context.Err(); err != nil {
+		return err
+	}
+	elapsed := c.Elapsed()
+	if elapsed >= c.deadline.Sub(c.started) {
+		return c.timedOut()
+	}
+	if c.Slots != nil && elapsed > Overdue {
+		c.Slots.Pace(c)
 	}
 	return nil
 }
@@ -161,6 +187,9 @@ func (c *Call) Read(path string) ([]byte, error) {
 		return c.Text().Bytes(), nil
 	}
 	v, err := c.Lookup(path)
+	if len(path) > maxCachedPath {
+		return v.Bytes(), err
+	}
 	c.path, c.value = path, v.Bytes()
 	return c.value, err
 }
@@ -211,16 +240,30 @@ func (c *Call) Span(start, end int, label []byte) error {
 	if last := len(c.Spans) - 1; last >= 0 && c.Spans[last].Label == string(label) {
 		span.Label = c.Spans[last].Label
 	} else if len(label) > 0 {
-		if span.Label = clip(label); len(label) > maxLabel || strings.IndexFunc(span.Label, unicode.IsControl) >= 0 {
-			return fmt.Errorf("a span's label must be printable and at most %d bytes", maxLabel)
+		var err error
+		if span.Label, err = c.label(label); err != nil {
+			return err
 		}
 	}
 	if len(c.Spans) == cap(c.Spans) {
 		// Doubling keeps the total copied linear with a small constant; append grows by a quarter.
-		c.Spans = append(make([]abi.Span, 0, max(4, 2*len(c.Spans))), c.Spans...)
+		more := max(4, len(c.Spans))
+		if err := c.Hold(more * int(unsafe.Sizeof(span))); err != nil {
+			return err
+		}
+		c.Spans = append(make([]abi.Span, 0, len(c.Spans)+more), c.Spans...)
 	}
 	c.Spans = append(c.Spans, span)
 	return nil
+}
+
+// label makes a span's label.
+func (c *Call) label(raw []byte) (string, error) {
+	label := clip(raw)
+	if len(raw) > maxLabel || strings.IndexFunc(label, unicode.IsControl) >= 0 {
+		return "", fmt.Errorf("a span's label must be printable and at most %d bytes", maxLabel)
+	}
+	return label, c.Hold(len(label))
 }
 
 // Detail records a fact about the verdict, as JSON.
@@ -230,6 +273,9 @@ func (c *Call) Detail(key, value []byte) error {
 	}
 	if _, err := jsondoc.Parse(value); err != nil {
 		return fmt.Errorf("a detail's value: %w", err)
+	}
+	if err := c.Hold(len(key) + len(value) + detailWeight); err != nil {
+		return err
 	}
 	if c.Details == nil {
 		c.Details = map[string]json.RawMessage{}

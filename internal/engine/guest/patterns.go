@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+	"unsafe"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/match"
@@ -19,8 +19,11 @@ type Patterns []*match.Pattern
 
 // Compile adds a pattern to the table, unless it is there, and returns its handle.
 func (c *Call) Compile(table *Patterns, source string, syntax abi.Syntax) (int, error) {
-	pattern, err := compiled.get(patternKey{source, syntax})
+	pattern, err := c.Library.get(patternKey{source, syntax}, c.Request == nil)
 	if err != nil && c.Request != nil {
+		if c.Library.isFull(err) {
+			return 0, c.Library.full
+		}
 		// The cause would quote the pattern, which may have been built from checked text.
 		return 0, errors.New("compiled an invalid pattern during check; compile it in configure to see why")
 	}
@@ -33,6 +36,9 @@ func (c *Call) Compile(table *Patterns, source string, syntax abi.Syntax) (int, 
 	if len(*table) >= MaxPatterns {
 		return 0, fmt.Errorf("compiled more than %d patterns", MaxPatterns)
 	}
+	if err := c.Memory.addPattern(pattern.Weight() + len(source)); err != nil {
+		return 0, err
+	}
 	if *table = append(*table, pattern); c.Request == nil {
 		c.Compiled = *table
 	}
@@ -44,64 +50,54 @@ func (c *Call) Find(table Patterns, handle int, text []byte, skip, limit int) ([
 	if handle < 0 || handle >= len(table) {
 		return nil, errors.New("find was given a handle that compile did not return")
 	}
-	scan, sieve := c.scan, (*match.Sieve)(nil)
-	switch {
-	case text == nil:
-		scan, sieve = c.Text().Scan, c.Env.Sieve
-	case scan == nil || c.scanned != string(text):
-		c.scanned = string(text)
-		c.scan = match.NewText(c.scanned)
-		scan = c.scan
+	scan, sieve, err := c.subject(text)
+	if err != nil {
+		return nil, err
 	}
-	// Reading ahead by multiples keeps paging through all the matches linear.
-	ahead := 1
-	for ahead < skip+limit {
-		ahead *= 8
-	}
-	found, err := table[handle].Find(c.Context, scan, sieve, ahead, c.deadline)
+	found, err := table[handle].Find(c.Context, scan, sieve, readAhead(skip+limit), c.deadline)
+	scan.ChargeTo(nil)
 	if errors.Is(err, context.DeadlineExceeded) && c.Context.Err() == nil {
 		return nil, c.timedOut()
 	}
 	return found[min(skip, len(found)):min(skip+limit, len(found))], err
 }
 
-type patternKey struct {
-	source string
-	syntax abi.Syntax
+// subject returns the text to search, with the call as its payer.
+func (c *Call) subject(text []byte) (*match.Text, *match.Sieve, error) {
+	if text == nil {
+		scan := c.Text().Scan
+		scan.ChargeTo(c.payer(&c.kept))
+		return scan, c.Env.Sieve, nil
+	}
+	payer := c.payer(&c.scanning)
+	if c.scan == nil || c.scanned != string(text) {
+		c.scan, c.scanned = nil, ""
+		payer.clear()
+		if err := payer.Hold(len(text)); err != nil {
+			return nil, nil, err
+		}
+		c.scanned = string(text)
+		c.scan = match.NewPrivateText(c.scanned)
+	}
+	c.scan.ChargeTo(payer)
+	return c.scan, nil, nil
 }
 
-// A patternCache spares a guard that compiles in check the cost on every call,
-// and lets guards with the same pattern share its results on a text.
-type patternCache struct {
-	mu       sync.Mutex
-	patterns map[patternKey]*match.Pattern
-	bytes    int
+// readAhead rounds up the number of matches wanted, so that paging through them all costs few searches.
+func readAhead(wanted int) int {
+	const page = 4096
+	if wanted > page {
+		return (wanted + page - 1) / page * page
+	}
+	ahead := 1
+	for ahead < wanted {
+		ahead *= 8
+	}
+	return ahead
 }
 
-const maxCachedBytes = 16 << 20
-
-var compiled patternCache
-
-func (pc *patternCache) get(key patternKey) (*match.Pattern, error) {
-	pc.mu.Lock()
-	pattern := pc.patterns[key]
-	pc.mu.Unlock()
-	if pattern != nil {
-		return pattern, nil
-	}
-	pattern, err := match.Compile(key.source, key.syntax)
-	if err != nil {
-		return nil, err
-	}
-	pc.mu.Lock()
-	defer pc.mu.Unlock()
-	if other := pc.patterns[key]; other != nil {
-		return other, nil
-	}
-	if pc.patterns == nil || len(pc.patterns) >= MaxPatterns || pc.bytes > maxCachedBytes {
-		pc.patterns, pc.bytes = map[patternKey]*match.Pattern{}, 0
-	}
-	pc.patterns[key] = pattern
-	pc.bytes += len(key.source)
-	return pattern, nil
+// Fold returns the size of the folded text, and writes it to buf if it fits.
+func (c *Call) Fold(buf, text []byte) (int, error) {
+	// Nothing writes to text before FoldInto has read it all, and FoldInto keeps no part of it.
+	return match.FoldInto(buf, unsafe.String(unsafe.SliceData(text), len(text)), c.payer(&c.borrowed))
 }

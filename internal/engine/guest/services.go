@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"time"
@@ -20,6 +21,23 @@ type Services interface {
 type Slots interface {
 	// Aside frees c's place while f waits. After an error c has not got it back, and must end.
 	Aside(c *Call, f func() error) error
+	// Pace is called often once c has run for longer than Overdue. It may pause.
+	Pace(c *Call)
+	// Grow is called before c's instance holds n more bytes. It may wait.
+	Grow(c *Call, n int64) error
+}
+
+// Overdue is how long a call of a small request may run before it makes way for others.
+const Overdue = 20 * time.Millisecond
+
+// Place is what Slots knows of a call.
+type Place struct {
+	// Running and Overdue say which kind of slot the call has, if any.
+	Running, Overdue bool
+	// Weight is the memory that an overdue call is counted with.
+	Weight int64
+	// Paced is when a call that is being paced last paused.
+	Paced time.Time
 }
 
 const (
@@ -48,6 +66,10 @@ func (c *Call) Take(key string, limit int, window time.Duration) (taken bool, er
 // Model serves the model capability, and leaves the answer at /reply.
 func (c *Call) Model(name string, request []byte) error {
 	c.reply, c.value = jsondoc.Value{}, nil
+	if err := c.Borrow(JSONWeight(request)); err != nil {
+		return err
+	}
+	request = bytes.Clone(request)
 	return c.wait(func() error {
 		reply, err := c.Services.Model(c, name, request)
 		if err == nil {

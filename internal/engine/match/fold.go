@@ -42,6 +42,9 @@ type folding struct {
 	copied int // src[:copied] is represented in out
 	out    []byte
 	edits  []edit
+
+	private bool // the payer of the search pays for out and edits
+	paid    int
 }
 
 func (f *folding) finish(lim *limits) error {
@@ -52,7 +55,22 @@ func (f *folding) finish(lim *limits) error {
 			}
 		}
 		f.advance(min(f.read+foldStride, len(f.src)))
+		if f.private {
+			if err := f.settle(lim); err != nil {
+				return err
+			}
+		}
 	}
+	return nil
+}
+
+// settle pays for what the last stride added.
+func (f *folding) settle(lim *limits) error {
+	weight := cap(f.out) + cap(f.edits)*int(unsafe.Sizeof(edit{}))
+	if err := lim.hold(weight - f.paid); err != nil {
+		return err
+	}
+	f.paid = weight
 	return nil
 }
 

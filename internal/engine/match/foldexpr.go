@@ -21,7 +21,7 @@ const (
 )
 
 // compileFolded returns the engines for the folded text and for the original. Either may be nil.
-func compileFolded(source string) (folded, original engine, err error) {
+func compileFolded(source string, budget Budget) (folded, original engine, err error) {
 	plain, err := parse(source)
 	if err != nil {
 		return nil, nil, err
@@ -35,12 +35,12 @@ func compileFolded(source string) (folded, original engine, err error) {
 	f := exprFolder{classes: map[string]*syntax.Regexp{}}
 	tree = f.fold(tree)
 	if !f.onlyOriginal {
-		if folded, err = newRegex(tree, true); err != nil {
+		if folded, err = newRegex(tree, true, budget); err != nil {
 			return nil, nil, err
 		}
 	}
 	if f.onlyOriginal || f.alsoOriginal {
-		original, err = newRegex(plain, false)
+		original, err = newRegex(plain, false, budget)
 	}
 	return folded, original, err
 }

@@ -53,7 +53,7 @@ func TestASearchThatRanOutOfTimeCanGoOn(t *testing.T) {
 }
 
 func TestRE2KeepsToItsCeiling(t *testing.T) {
-	if _, err := newProgram(`\pL{200}`, 0); err == nil {
+	if _, err := newProgram(`\pL{200}`, 0, Budget{}); err == nil {
 		t.Error("a program larger than its ceiling was compiled")
 	}
 }
@@ -69,7 +69,7 @@ func TestRunningOutOfMemoryIsAnError(t *testing.T) {
 	p := mustCompile(t, `a`, abi.Regex)
 	heapReserved.Add(heapBudget)
 	defer release(heapBudget)
-	if _, err := Compile(`b`, abi.Regex); !errors.Is(err, errNoMemory) {
+	if _, err := Compile(`b`, abi.Regex, Budget{}); !errors.Is(err, errNoMemory) {
 		t.Errorf("compiling: got %v", err)
 	}
 	if _, err := p.Find(t.Context(), NewText(strings.Repeat("a", 2*maxWindow)), nil, 1, time.Time{}); !errors.Is(err, errNoMemory) {

@@ -32,21 +32,23 @@ type engine interface {
 	rulesOut(v *view) bool
 	// scan moves c forward: it finds more matches (about want of them), covers more text, or marks c done.
 	scan(c *cursor, want int, lim *limits) error
+	// weight is the most bytes that it holds, apart from RE2's caches.
+	weight() int
 }
 
 // Compile prepares source for searching. It refuses a pattern too large to search in bounded time and memory.
-func Compile(source string, syntax abi.Syntax) (*Pattern, error) {
+func Compile(source string, syntax abi.Syntax, budget Budget) (*Pattern, error) {
 	var (
 		p   Pattern
 		err error
 	)
 	switch syntax {
 	case abi.Regex:
-		p.folded, p.original, err = compileFolded(source)
+		p.folded, p.original, err = compileFolded(source, budget)
 	case abi.Exact:
-		p.original, err = compileExact(source)
+		p.original, err = compileExact(source, budget)
 	case abi.Words:
-		p.folded, err = compileWords(source)
+		p.folded, err = compileWords(source, budget)
 	default:
 		err = fmt.Errorf("unknown syntax %d", syntax)
 	}
@@ -54,6 +56,16 @@ func Compile(source string, syntax abi.Syntax) (*Pattern, error) {
 		return nil, fmt.Errorf("pattern %s: %w", quote(source), err)
 	}
 	return &p, nil
+}
+
+// Weight returns the bytes that p took from its budget, apart from RE2's caches.
+func (p *Pattern) Weight() (bytes int) {
+	for _, e := range [...]engine{p.folded, p.original} {
+		if e != nil {
+			bytes += e.weight()
+		}
+	}
+	return bytes
 }
 
 // Find returns the first limit leftmost matches in t, in order and without overlap. The caller must not change them.
@@ -67,7 +79,7 @@ func (p *Pattern) Find(ctx context.Context, t *Text, sieve *Sieve, limit int, de
 	if len(t.original.text) > maxText {
 		return nil, fmt.Errorf("text of %d bytes is too long to search; the limit is %d", len(t.original.text), maxText)
 	}
-	t.limits = limits{ctx, deadline}
+	t.limits.ctx, t.limits.deadline = ctx, deadline
 	s, err := t.searchFor(p, sieve)
 	if s == nil {
 		return nil, err
@@ -75,15 +87,26 @@ func (p *Pattern) Find(ctx context.Context, t *Text, sieve *Sieve, limit int, de
 	return s.first(limit, &t.limits)
 }
 
-// limits is the time that one call of Find may take.
+// limits is the time and the memory that one call of Find may take.
 type limits struct {
 	ctx      context.Context
 	deadline time.Time
+	payer    Payer
+}
+
+func (l *limits) hold(n int) error {
+	if l.payer == nil {
+		return nil
+	}
+	return l.payer.Hold(n)
 }
 
 func (l *limits) check() error {
 	if !l.deadline.IsZero() && time.Until(l.deadline) <= 0 {
 		return context.DeadlineExceeded
+	}
+	if l.payer != nil {
+		return l.payer.Proceed()
 	}
 	return l.ctx.Err()
 }

@@ -21,7 +21,7 @@ type tester interface {
 
 func mustCompile(t tester, source string, syntax abi.Syntax) *Pattern {
 	t.Helper()
-	p, err := Compile(source, syntax)
+	p, err := Compile(source, syntax, Budget{})
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

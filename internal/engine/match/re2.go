@@ -6,7 +6,6 @@ import (
 	"math"
 	"runtime"
 	"sync/atomic"
-	"time"
 
 	"github.com/wasilibs/go-re2"
 )
@@ -18,6 +17,10 @@ const (
 	minProgramMemory    = 1 << 20
 	maxProgramMemory    = 32 << 20
 	memoryByInstruction = 4 << 10
+
+	// A lean program has room for its instructions, but hardly any for a cache.
+	leanProgramMemory       = 8 << 10
+	leanMemoryByInstruction = 128
 )
 
 var heapReserved atomic.Int64
@@ -27,31 +30,41 @@ var errNoMemory = errors.New("the memory for patterns is used up; use fewer or s
 // A program is an expression compiled by RE2. At its ceiling RE2 turns to a slower method, with the same answers.
 type program struct{ re *re2.Regexp }
 
-func newProgram(expr string, size int) (p *program, err error) {
-	memory := min(minProgramMemory+size*memoryByInstruction, maxProgramMemory)
-	if !reserve(memory) && !reserveAfterCollecting(memory) {
-		return nil, errNoMemory
+func leanMemory(size int) int { return leanProgramMemory + size*leanMemoryByInstruction }
+
+// newProgram takes a cache from the budget. The caller has paid for the lean program.
+func newProgram(expr string, size int, budget Budget) (p *program, err error) {
+	ample := min(minProgramMemory+size*memoryByInstruction, maxProgramMemory)
+	cache := budget.takeCache(ample - leanMemory(size))
+	memory := leanMemory(size) + cache
+	if err := reserve(memory); err != nil {
+		budget.caches.Give(int64(cache))
+		return nil, err
+	}
+	free := func(struct{}) {
+		release(memory)
+		budget.caches.Give(int64(cache))
 	}
 	defer func() {
 		if err != nil {
-			release(memory)
+			free(struct{}{})
 		}
 	}()
 	defer catch(&err)
 	re, err := compileRE2(expr, memory)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; simplify it, or raise the guard's memory", err)
 	}
 	p = &program{re}
-	runtime.AddCleanup(p, release, memory)
+	runtime.AddCleanup(p, free, struct{}{})
 	return p, nil
 }
 
 func (p *program) findAll(s string, n int) (found [][]int, err error) {
 	// RE2 works on a copy of the text. The heap beyond the budget is for the small ones.
 	if len(s) > maxWindow+1 {
-		if !reserve(len(s)) && !reserveAfterCollecting(len(s)) {
-			return nil, errNoMemory
+		if err := reserve(len(s)); err != nil {
+			return nil, err
 		}
 		defer release(len(s))
 	}
@@ -68,24 +81,14 @@ func catch(err *error) {
 	}
 }
 
-func reserve(n int) bool {
-	if heapReserved.Add(int64(n)) > heapBudget {
-		release(n)
-		return false
-	}
-	return true
+func reserve(n int) error {
+	return afterCollecting(func() error {
+		if heapReserved.Add(int64(n)) > heapBudget {
+			release(n)
+			return errNoMemory
+		}
+		return nil
+	})
 }
 
 func release(n int) { heapReserved.Add(-int64(n)) }
-
-// reserveAfterCollecting frees discarded programs. They weigh little on Go's heap, so no collection may be due.
-func reserveAfterCollecting(n int) bool {
-	runtime.GC()
-	for range 20 {
-		time.Sleep(time.Millisecond) // cleanups run in the background
-		if reserve(n) {
-			return true
-		}
-	}
-	return false
-}

@@ -34,6 +34,7 @@ const (
 type regex struct {
 	shape
 	tree     *syntax.Regexp
+	budget   Budget
 	needs    *need
 	window   int
 	slots    chan struct{} // one for each call in the background, abandoned or not
@@ -42,18 +43,21 @@ type regex struct {
 	fallback [2]func() (*regexp.Regexp, error) // without and with a character of context
 }
 
-func compileExact(source string) (engine, error) {
+func compileExact(source string, budget Budget) (engine, error) {
 	tree, err := parse(source)
 	if err != nil {
 		return nil, err
 	}
-	return newRegex(tree, false)
+	return newRegex(tree, false, budget)
 }
 
 // newRegex is told whether it will search folded text, which lacks some characters.
-func newRegex(tree *syntax.Regexp, folded bool) (engine, error) {
-	x := &regex{shape: measure(tree), tree: tree, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+func newRegex(tree *syntax.Regexp, folded bool, budget Budget) (engine, error) {
+	x := &regex{shape: measure(tree), tree: tree, budget: budget, slots: make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	if err := x.check(); err != nil {
+		return nil, err
+	}
+	if err := pay(budget, x, x.weight()); err != nil {
 		return nil, err
 	}
 	if _, err := x.program(0); err != nil {
@@ -72,6 +76,16 @@ func newRegex(tree *syntax.Regexp, folded bool) (engine, error) {
 	return x, nil
 }
 
+// weight counts every program that a search may come to build, and the trees and fallbacks on Go's heap.
+func (x *regex) weight() int {
+	const goFixed, goByInstruction = 2 << 10, 192
+	programs := 2
+	if x.looksBack {
+		programs = int(variants)
+	}
+	return goFixed + x.size*goByInstruction + programs*leanMemory(x.size)
+}
+
 func (x *regex) program(v variant) (*program, error) {
 	if p := x.programs[v].Load(); p != nil {
 		return p, nil
@@ -85,7 +99,7 @@ func (x *regex) program(v variant) (*program, error) {
 	if v&afterByte != 0 {
 		expr = []byte(`\A\C|`)
 	}
-	p, err := newProgram(string(render(expr, x.tree, v&openEnd != 0)), x.size)
+	p, err := newProgram(string(render(expr, x.tree, v&openEnd != 0)), x.size, x.budget)
 	x.programs[v].Store(p)
 	return p, err
 }

@@ -93,7 +93,7 @@ func TestARefusalQuotesThePatternAndTheCause(t *testing.T) {
 		{strings.Repeat("a\n", maxWordsBytes), abi.Words, "the limit is"},
 		{"a", 9, "unknown syntax"},
 	} {
-		_, err := Compile(c.source, c.syntax)
+		_, err := Compile(c.source, c.syntax, Budget{})
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(err.Error()) > 300 {
 			t.Errorf("%.20q: got %v, want %q", c.source, err, c.want)
 		}

@@ -41,7 +41,7 @@ func NewSieve(patterns []*Pattern) *Sieve {
 
 // compile leaves the members to search alone if it fails.
 func (s *Sieve) compile() {
-	if union, err := newRegex(s.union, false); err == nil {
+	if union, err := newRegex(s.union, false, Budget{}); err == nil {
 		s.compiled.Store(&union)
 	}
 }

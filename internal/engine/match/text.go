@@ -24,6 +24,16 @@ func NewText(s string) *Text {
 	return &Text{folding: folding{src: s}, original: view{text: s}}
 }
 
+// NewPrivateText is NewText for a text that no one else searches, so that its payer pays for folding it too.
+func NewPrivateText(s string) *Text {
+	t := NewText(s)
+	t.folding.private = true
+	return t
+}
+
+// ChargeTo names who pays for the matches that later searches make t keep. It may be nil.
+func (t *Text) ChargeTo(payer Payer) { t.limits.payer = payer }
+
 // searchFor returns p's search of t, or nil if there is plainly no match.
 func (t *Text) searchFor(p *Pattern, sieve *Sieve) (*search, error) {
 	for s := t.searches; s != nil; s = s.next {
@@ -57,6 +67,9 @@ func (t *Text) searchFor(p *Pattern, sieve *Sieve) (*search, error) {
 	}
 	if len(cursors) == 0 {
 		return nil, nil
+	}
+	if err := t.limits.hold(searchWeight); err != nil {
+		return nil, err
 	}
 	t.searches = &search{pattern: p, next: t.searches, cursors: slices.Clone(cursors)}
 	return t.searches, nil
@@ -106,6 +119,12 @@ func (c *cursor) fill(want int, lim *limits) (bool, error) {
 	return c.taken < len(c.queue), nil
 }
 
+// The bytes that a search holds, and each of its matches.
+const (
+	searchWeight = 256
+	rangeWeight  = 8
+)
+
 // A search merges the matches of a pattern's engines.
 type search struct {
 	pattern *Pattern
@@ -130,11 +149,33 @@ func (s *search) first(limit int, lim *limits) ([]Range, error) {
 		if next == nil {
 			break
 		}
+		if err := s.makeRoom(lim); err != nil {
+			return nil, err
+		}
 		s.add(next.queue[next.taken])
 		next.taken++
 	}
 	n := min(limit, len(s.found))
 	return s.found[:n:n], nil
+}
+
+// makeRoom doubles a full list of matches: append's gentler growth would copy a long one five times over.
+func (s *search) makeRoom(lim *limits) error {
+	n := len(s.found)
+	if n < cap(s.found) {
+		return nil
+	}
+	more := max(n, 4)
+	// The cursors' queues grow with the number of matches wanted, up to what one step can find.
+	queued := more
+	if n > wordsStride {
+		queued = 0
+	}
+	if err := lim.hold((more + queued) * rangeWeight); err != nil {
+		return err
+	}
+	s.found = append(make([]Range, 0, n+more), s.found...)
+	return nil
 }
 
 func precedes(a, b Range) bool {
@@ -150,9 +191,6 @@ func (s *search) add(r Range) {
 			return
 		}
 		r.Start = max(r.Start, end)
-		if n == cap(s.found) {
-			s.found = slices.Grow(s.found, n) // append's gentler growth would copy a long result five times over
-		}
 	}
 	s.found = append(s.found, r)
 }

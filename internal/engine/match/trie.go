@@ -28,13 +28,6 @@ func (e *edge) ends() bool { return e.ahead&endBit != 0 }
 
 func (e *edge) mayLeadTo(r rune) bool { return e.ahead&childBit(r) != 0 }
 
-// newTrie makes room at once for most lists of that many bytes.
-func newTrie(bytes int) trie {
-	var t trie
-	t.resize(1 << bits.Len(uint(max(bytes/2, 255))))
-	return t
-}
-
 func (t *trie) mayStart(r rune) bool { return t.starts[uint16(r)/64]&(1<<(uint16(r)%64)) != 0 }
 
 // slot returns the edge, or the empty slot where it belongs.
@@ -47,14 +40,11 @@ func (t *trie) slot(from int32, on rune) *edge {
 	}
 }
 
-// add takes a key that is not empty.
+// add takes a key that is not empty, and that leaves the table at most half full.
 func (t *trie) add(key []rune) {
 	t.starts[uint16(key[0])/64] |= 1 << (uint16(key[0]) % 64)
 	var node int32
 	for i, r := range key {
-		if 2*t.size >= len(t.edges) {
-			t.resize(2 * len(t.edges))
-		}
 		e := t.slot(node, r)
 		if e.to == 0 {
 			t.size++

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 )
 
 const (
@@ -22,14 +24,19 @@ const (
 // one candidate where several overlap.
 type words struct {
 	trie     trie
+	paid     int
 	openings [1 << openingBits / 64]uint64 // hashes of the ASCII letters and digits that entries begin with
 }
 
-func compileWords(source string) (engine, error) {
+func compileWords(source string, budget Budget) (engine, error) {
 	if len(source) > maxWordsBytes {
 		return nil, fmt.Errorf("the list has %d bytes; the limit is %d", len(source), maxWordsBytes)
 	}
-	w := &words{trie: newTrie(len(source))}
+	w := &words{}
+	// This makes room at once for most lists of that many bytes.
+	if err := w.grow(1<<bits.Len(uint(max(len(source)/2, 255))), budget); err != nil {
+		return nil, err
+	}
 	var key []rune
 	line := 0
 	for entry := range strings.Lines(source) {
@@ -46,6 +53,11 @@ func compileWords(source string) (engine, error) {
 		if w.trie.size+len(key) >= maxWordsNodes {
 			return nil, fmt.Errorf("the list is too large from line %d on; split it", line)
 		}
+		for 2*(w.trie.size+len(key)) > len(w.trie.edges) {
+			if err := w.grow(2*len(w.trie.edges), budget); err != nil {
+				return nil, err
+			}
+		}
 		if len(key) > 0 {
 			w.add(key)
 		}
@@ -55,6 +67,19 @@ func compileWords(source string) (engine, error) {
 	}
 	return w, nil
 }
+
+// grow pays for a table of that many edges before it makes one.
+func (w *words) grow(edges int, budget Budget) error {
+	weight := int(unsafe.Sizeof(*w)) + edges*int(unsafe.Sizeof(edge{}))
+	if err := pay(budget, w, weight-w.paid); err != nil {
+		return err
+	}
+	w.paid = weight
+	w.trie.resize(edges)
+	return nil
+}
+
+func (w *words) weight() int { return w.paid }
 
 func (w *words) add(key []rune) {
 	w.trie.add(key)

@@ -41,6 +41,8 @@ const (
 
 const (
 	defaultMemory = 256 << 20
+	// By default the host may hold this much more for each byte of the request, so that any can be full of findings.
+	memoryPerByte = 16
 	// The default time grows with the request. Package regexp in a Go guest needs about 1.3 s for each MiB.
 	baseTimeout   = 2 * time.Second
 	timeoutPerMiB = 3 * time.Second
@@ -67,6 +69,7 @@ type Guard struct {
 	Scope                       view.Scope
 	Timeout                     time.Duration
 	Memory                      uint64
+	hasMemory                   bool
 	FailOpen, Reuse, Background bool
 
 	// Builtin is set for a built-in, and Wasm, read from Path, for a module. A Go function has neither.
@@ -89,6 +92,14 @@ func (g *Guard) TimeFor(requestBytes int) time.Duration {
 	return cmp.Or(g.Timeout, baseTimeout+(timeoutPerMiB*time.Duration(requestBytes))>>20)
 }
 
+// MemoryPerByte returns how much the host may hold for the guard beyond its Memory, for each byte of a request.
+func (g *Guard) MemoryPerByte() int {
+	if g.hasMemory {
+		return 0
+	}
+	return memoryPerByte
+}
+
 func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Guard = t.String("guard")
 	g.Name = t.String("name")
@@ -99,6 +110,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 	g.Scope = view.Scope(slices.Index(view.ScopeNames, t.Choice("scope", view.ScopeNames...)))
 	g.Timeout = t.Duration("timeout")
 	g.Memory = cmp.Or(t.Size("memory"), defaultMemory)
+	g.hasMemory = t.Has("memory")
 	g.FailOpen = t.Choice("on_error", "block", "pass") == "pass"
 	g.Reuse = t.Bool("reuse")
 	g.Background = t.Bool("background")

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,12 +22,37 @@ import (
 type Cell struct {
 	// Call is the call under way.
 	Call *guest.Call
-	// Limit is the most bytes that each of the instance's memories may have.
-	Limit uint64
+	// Memory counts all that the instance has and makes the host hold.
+	Memory guest.Memory
 
+	limits Limits
+	// grown is what the runtime has allocated for the guest's instructions. No restore gives it back.
+	grown    int64
 	memories []*memory
 	// fault is why the host stopped the guest. The outcome rests on this, which no guest can imitate.
 	fault error
+}
+
+// NewCell returns a cell that is serving c.
+func NewCell(c *guest.Call, limits Limits) *Cell {
+	cell := &Cell{limits: limits, Memory: guest.Memory{Limit: int64(limits.Memory), Shared: limits.Quotas.Memory}}
+	cell.serve(c)
+	return cell
+}
+
+// serve makes c the call under way, in place of any other. It may be nil.
+func (c *Cell) serve(call *guest.Call) {
+	if c.Call != nil {
+		c.Call.End()
+	}
+	c.Call, c.Memory.Extra = call, 0
+	if call == nil {
+		return
+	}
+	call.Memory = &c.Memory
+	if call.Request != nil {
+		c.Memory.Extra = int64(c.limits.MemoryPerByte) * int64(call.Request.Size())
+	}
 }
 
 // Must stops the guest, from within an import, if err is not nil.
@@ -55,21 +81,33 @@ func (c *Cell) Outcome(err error) error {
 }
 
 // OutOfMemory returns the error for a guest that needs more than its limit.
-func (c *Cell) OutOfMemory() error {
-	return fmt.Errorf("ran out of memory; its limit is %s", humanize.IBytes(c.Limit))
+func (c *Cell) OutOfMemory() error { return guest.OutOfMemory(c.Memory.Limit) }
+
+// maxSubscriptions bounds poll_oneoff, which allocates for each. With no files, a runtime has use for a few.
+const maxSubscriptions = 1024
+
+// Poll vets the arguments of poll_oneoff.
+func (c *Cell) Poll(params []uint64) {
+	if uint32(params[2]) > maxSubscriptions {
+		c.Must(fmt.Errorf("polled for more than %d events at once", maxSubscriptions))
+	}
 }
 
 // politeAfter is how long a guard runs before it lets other goroutines go first at each tick.
 // Otherwise a few spinning guards would hold up the others until those time out too.
 const politeAfter = 2 * time.Millisecond
 
-// Tick serves the import that metering injects. Like every import, it must check the deadline first.
+// Tick serves the import that metering injects. Like every import, it must follow a call of Proceed.
 func (c *Cell) Tick(reason uint64) {
-	switch signed(reason) {
-	case meter.TooDeep:
+	switch n := signed(reason); {
+	case n >= meter.Allocating:
+		c.Must(c.Call.Grow(int64(n)))
+		c.grown += int64(n)
+		return
+	case n == meter.TooDeep:
 		c.Must(errors.New("recursed too deeply"))
-	case meter.GrowFailed:
-		c.Must(c.OutOfMemory())
+	case n == meter.GrowFailed:
+		c.Must(cmp.Or(c.fault, c.OutOfMemory()))
 	}
 	if c.Call.Elapsed() > politeAfter {
 		runtime.Gosched()
@@ -77,8 +115,11 @@ func (c *Cell) Tick(reason uint64) {
 }
 
 // Instantiate calls f with the context and the config that contain the modules it instantiates.
-// After an error, and after those modules are closed, call Free.
-func (c *Cell) Instantiate(ctx context.Context, f func(context.Context, wazero.ModuleConfig) error) (err error) {
+// Their footprint is that of meter.Module. After an error, and after those modules are closed, call Free.
+func (c *Cell) Instantiate(ctx context.Context, footprint int, f func(context.Context, wazero.ModuleConfig) error) (err error) {
+	if err := c.Memory.Take(int64(footprint)); err != nil {
+		return fmt.Errorf("%w, and its tables and globals need %s", err, humanize.IBytes(uint64(footprint)))
+	}
 	defer func() {
 		// wazero panics when a memory's first pages are refused, and the allocator when address space is.
 		if r := recover(); r != nil {
@@ -95,11 +136,13 @@ func (c *Cell) Instantiate(ctx context.Context, f func(context.Context, wazero.M
 	))
 }
 
-// Free releases the cell's memories.
+// Free releases the cell's memories, and all that was counted against it.
 func (c *Cell) Free() {
+	c.serve(nil)
 	for _, m := range c.memories {
 		m.Free()
 	}
+	c.Memory.Give(c.Memory.Used())
 }
 
 // system is the world that WASI shows an instance.
@@ -107,22 +150,21 @@ type system struct{ *Cell }
 
 // Write takes standard output and standard error into the call's log.
 func (s system) Write(p []byte) (int, error) {
-	s.Must(s.Call.Expired())
+	s.Must(s.Call.Proceed())
 	return s.Call.Write(p)
 }
 
 // Read gives random bytes, a few at a time.
 func (s system) Read(p []byte) (int, error) {
-	s.Must(s.Call.Expired())
+	s.Must(s.Call.Proceed())
 	return rand.Read(p[:min(len(p), 64<<10)])
 }
 
+// sleep wakes now and then, so that a call which hangs here makes way like one that spins.
 func (s system) sleep(nanoseconds int64) {
-	timer := time.NewTimer(min(time.Duration(nanoseconds), s.Call.Remaining()))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-s.Call.Context.Done():
+	for left := time.Duration(nanoseconds); left > 0; left -= guest.Overdue {
+		stopPacing(s.Call)
+		pause(s.Call, min(left, guest.Overdue))
+		s.Must(s.Call.Proceed())
 	}
-	s.Must(s.Call.Expired())
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
 	"github.com/guardrail/guardrail/abi"
-	"github.com/guardrail/guardrail/internal/engine/match"
 	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 )
 
@@ -32,8 +30,9 @@ type caller struct {
 // Call checks the deadline first: an import can cost far more than the fuel that the call to it burns.
 func (f hostFunction) Call(ctx context.Context, module api.Module, stack []uint64) {
 	inst := ctx.Value(instanceKey{}).(*instance)
-	inst.Must(inst.Call.Expired())
+	inst.Must(inst.Call.Proceed())
 	f.run(caller{inst, module}, stack)
+	inst.Call.Repay()
 }
 
 func i32s(params, results int, run func(g caller, stack []uint64)) hostFunction {
@@ -103,7 +102,11 @@ func (g caller) bounded(pointer, length uint64) []byte {
 	return g.bytes(pointer, length)
 }
 
-func (g caller) string(pointer, length uint64) string { return string(g.bounded(pointer, length)) }
+func (g caller) string(pointer, length uint64) string {
+	view := g.bounded(pointer, length)
+	g.Must(g.Call.Borrow(len(view)))
+	return string(view)
+}
 
 func (g caller) value(s []uint64) []byte {
 	value, err := g.Call.Read(g.string(s[0], s[1]))
@@ -170,11 +173,9 @@ func (g caller) find(s []uint64) {
 }
 
 func (g caller) fold(s []uint64) {
-	folded := match.Fold(g.string(s[0], s[1]))
-	if buf := g.bytes(s[2], s[3]); len(folded) <= len(buf) {
-		copy(buf, folded)
-	}
-	s[0] = uint64(len(folded))
+	size, err := g.Call.Fold(g.bytes(s[2], s[3]), g.bounded(s[0], s[1]))
+	g.Must(err)
+	s[0] = uint64(size)
 }
 
 func (g caller) take(s []uint64) {
@@ -186,5 +187,5 @@ func (g caller) take(s []uint64) {
 }
 
 func (g caller) model(s []uint64) {
-	g.Must(g.Call.Model(g.string(s[0], s[1]), bytes.Clone(g.bounded(s[2], s[3]))))
+	g.Must(g.Call.Model(g.string(s[0], s[1]), g.bounded(s[2], s[3])))
 }

@@ -16,7 +16,7 @@ import (
 
 // An instance is one copy of a guard's state. It serves one call at a time.
 type instance struct {
-	Cell
+	*Cell
 	ctx      context.Context
 	module   api.Module
 	check    api.Function
@@ -30,13 +30,14 @@ type instance struct {
 type instanceKey struct{}
 
 // instantiate runs the module's start function, if it has one, as part of c.
-func (m *Module) instantiate(c *guest.Call, limit uint64) (*instance, error) {
+func (m *Module) instantiate(c *guest.Call, limits Limits) (*instance, error) {
+	limit := limits.Memory
 	if least := uint64(m.compiled.ExportedMemories()["memory"].Min()) * wasmPage; least > limit {
 		return nil, fmt.Errorf("needs %s of memory to start, but its limit is %s", humanize.IBytes(least), humanize.IBytes(limit))
 	}
-	inst := &instance{Cell: Cell{Call: c, Limit: limit}}
+	inst := &instance{Cell: NewCell(c, limits)}
 	inst.ctx = context.WithValue(context.Background(), instanceKey{}, inst)
-	err := inst.Instantiate(inst.ctx, func(ctx context.Context, config wazero.ModuleConfig) error {
+	err := inst.Instantiate(inst.ctx, m.footprint, func(ctx context.Context, config wazero.ModuleConfig) error {
 		module, err := m.runtime.InstantiateModule(ctx, m.compiled, config)
 		if err == nil {
 			inst.module = module
@@ -93,12 +94,14 @@ type snapshot struct {
 	memory   image
 	globals  []uint64
 	patterns guest.Patterns
+	// patternWeight is the bytes of the patterns, and grown the cell's.
+	patternWeight, grown int64
 }
 
 func (inst *instance) snapshot() *snapshot {
 	// Clipping makes an instance that compiles another pattern copy the table first.
 	inst.patterns = slices.Clip(inst.patterns)
-	s := &snapshot{memory: inst.memory.image(), patterns: inst.patterns}
+	s := &snapshot{memory: inst.memory.image(), patterns: inst.patterns, patternWeight: inst.Memory.PatternWeight(), grown: inst.grown}
 	for _, global := range inst.globals {
 		s.globals = append(s.globals, global.Get())
 	}
@@ -110,5 +113,6 @@ func (inst *instance) restore(s *snapshot) bool {
 		global.Set(s.globals[i])
 	}
 	inst.patterns = s.patterns
+	inst.Memory.SetPatternWeight(s.patternWeight)
 	return inst.memory.restore(inst.module.Memory(), s.memory)
 }

@@ -16,12 +16,14 @@ type memory struct {
 	cell  *Cell
 	space experimental.LinearMemory
 	data  []byte
+	// counted is how much of it the cell has paid for.
+	counted uint64
 	// shrinkTo, if not nil, is the answer to the next Reallocate.
 	shrinkTo []byte
 }
 
 func (c *Cell) allocate(capacity, maximum uint64) experimental.LinearMemory {
-	m := &memory{cell: c, space: allocator.NewNonMoving().Allocate(capacity, max(min(c.Limit, maximum), wasmPage))}
+	m := &memory{cell: c, space: allocator.NewNonMoving().Allocate(capacity, max(min(c.limits.Memory, maximum), wasmPage))}
 	c.memories = append(c.memories, m)
 	return m
 }
@@ -30,10 +32,12 @@ func (c *Cell) allocate(capacity, maximum uint64) experimental.LinearMemory {
 func (m *memory) Reallocate(size uint64) []byte {
 	if m.shrinkTo != nil {
 		m.data, m.shrinkTo = m.shrinkTo, nil
+		m.cell.Memory.Give(int64(m.counted) - int64(len(m.data)))
+		m.counted = uint64(len(m.data))
 		return m.data
 	}
-	if size > m.cell.Limit {
-		m.cell.fault = m.cell.OutOfMemory()
+	if err := m.count(size); err != nil {
+		m.cell.fault = err
 		return nil
 	}
 	grown := m.space.Reallocate(size)
@@ -41,6 +45,21 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.data = grown
 	}
 	return grown
+}
+
+// count pays for the memory's growth.
+func (m *memory) count(size uint64) error {
+	if size > m.cell.limits.Memory {
+		return m.cell.OutOfMemory()
+	}
+	if size <= m.counted {
+		return nil
+	}
+	if err := m.cell.Call.Grow(int64(size - m.counted)); err != nil {
+		return err
+	}
+	m.counted = size
+	return nil
 }
 
 // Free implements experimental.LinearMemory. It may be called twice.

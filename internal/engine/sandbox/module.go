@@ -18,11 +18,12 @@ import (
 // Module is a metered and compiled guard, from which any number of pools can be made.
 type Module struct {
 	// Each module has a runtime of its own, so there is no other guest for it to import.
-	runtime  wazero.Runtime
-	compiled wazero.CompiledModule
-	globals  []string
-	stateful bool
-	free     func()
+	runtime   wazero.Runtime
+	compiled  wazero.CompiledModule
+	globals   []string
+	stateful  bool
+	footprint int
+	free      func()
 }
 
 // Compile meters and compiles wasm, and checks it against the ABI. An empty cacheDir turns the cache off.
@@ -30,6 +31,7 @@ func Compile(ctx context.Context, wasm []byte, cacheDir string) (_ *Module, err 
 	m := &Module{}
 	m.free, err = Build(ctx, "guardrail", wasm, cacheDir, func(ctx context.Context, metered meter.Module, config wazero.RuntimeConfig) (api.Closer, error) {
 		m.runtime, m.globals, m.stateful = wazero.NewRuntimeWithConfig(ctx, config), metered.Globals, metered.Stateful
+		m.footprint = metered.Footprint
 		var err error
 		m.compiled, err = m.runtime.CompileModule(ctx, metered.Binary)
 		return m.runtime, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/quota"
 )
 
 // maxGrowth is how far past its configured size an instance may be and still be kept.
@@ -15,17 +16,28 @@ const maxGrowth = 64 << 20
 
 // Limits says how a guard's instances are contained.
 type Limits struct {
-	// Memory is the most that one instance may have, in bytes.
+	// Memory is the most bytes that one instance may have, with all that the host holds for it.
 	Memory uint64
+	// MemoryPerByte is how much more the host may hold for a call, for each byte of its request.
+	MemoryPerByte int
+	// Quotas are charged too.
+	Quotas Quotas
 	// Reuse lets an instance keep its state from one call to the next.
 	Reuse bool
 }
 
+// Quotas count bytes for several guards together. A nil one has no limit.
+type Quotas struct {
+	// Memory is for all instances, idle or not, and Patterns for what they compile.
+	Memory, Patterns *quota.Quota
+}
+
 // Pool runs one configured guard on a bounded set of instances. It is safe for concurrent use.
 type Pool struct {
-	module *Module
-	limits Limits
-	slots  *Slots
+	module  *Module
+	limits  Limits
+	slots   *Slots
+	library *guest.Library
 	// setupTime is the time allowed for starting an instance.
 	setupTime  time.Duration
 	configured *snapshot
@@ -37,11 +49,13 @@ type Pool struct {
 // NewPool configures the guard, as the call c.
 func (m *Module) NewPool(c *guest.Call, limits Limits) (*Pool, error) {
 	p := &Pool{module: m, limits: limits, slots: NewSlots(), setupTime: c.Timeout}
+	p.library = guest.NewLibrary(int64(limits.Memory), limits.Quotas.Patterns)
 	inst, err := p.start(c)
 	if err != nil {
 		return nil, m.explain(err, c)
 	}
-	p.configured, inst.Call = inst.snapshot(), nil
+	p.configured = inst.snapshot()
+	inst.serve(nil)
 	p.idle = append(p.idle, inst)
 	return p, nil
 }
@@ -59,8 +73,9 @@ func (m *Module) explain(err error, c *guest.Call) error {
 
 // start makes an instance in the configured state: from the snapshot, if one can hold all of that.
 func (p *Pool) start(c *guest.Call) (*instance, error) {
+	c.Library = p.library
 	c.Start()
-	inst, err := p.module.instantiate(c, p.limits.Memory)
+	inst, err := p.module.instantiate(c, p.limits)
 	if err != nil {
 		return nil, err
 	}
@@ -84,14 +99,14 @@ func (p *Pool) run(c *guest.Call) error {
 	if err != nil {
 		return err
 	}
-	inst.Call, inst.used = c, true
+	inst.used, c.Library = true, p.library
 	c.Start()
 	if err := inst.invoke(inst.check); err != nil {
 		// A trap can leave the guest's heap half-written, so the instance is never reused.
 		inst.close()
 		return err
 	}
-	inst.Call = nil
+	inst.serve(nil)
 	if !p.keep(inst) {
 		inst.close()
 	}
@@ -106,19 +121,35 @@ func (p *Pool) take(c *guest.Call) (*instance, error) {
 	}
 	p.mu.Unlock()
 	if inst != nil {
+		inst.serve(c)
 		if p.limits.Reuse || !inst.used || inst.restore(p.configured) {
 			return inst, nil
 		}
 		inst.close()
 	}
-	return p.start(&guest.Call{Env: c.Env, Context: c.Context, Timeout: p.setupTime, Services: c.Services})
+	inst, err := p.start(&guest.Call{Env: c.Env, Context: c.Context, Timeout: p.setupTime, Services: c.Services})
+	if err == nil {
+		inst.serve(c)
+	}
+	return inst, err
+}
+
+// isWorn reports whether earlier calls have left so much in an instance that a later one could run out.
+func (p *Pool) isWorn(inst *instance) bool {
+	fresh := p.configured
+	return len(inst.memory.data) > fresh.memory.size()+maxGrowth ||
+		inst.grown > fresh.grown+guest.Overhead/4 ||
+		len(inst.patterns) > (len(fresh.patterns)+guest.MaxPatterns)/2 ||
+		p.limits.Reuse && inst.Memory.PatternWeight() > fresh.patternWeight+inst.Memory.Limit/8
 }
 
 func (p *Pool) keep(inst *instance) bool {
-	if p.module.stateful && !p.limits.Reuse ||
-		len(inst.memory.data) > p.configured.memory.size()+maxGrowth ||
-		len(inst.patterns) > (len(p.configured.patterns)+guest.MaxPatterns)/2 {
+	if p.module.stateful && !p.limits.Reuse || p.isWorn(inst) {
 		return false
+	}
+	if !p.limits.Reuse {
+		// An idle instance must not keep patterns from going back to the guard's budget.
+		inst.patterns = p.configured.patterns
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -35,7 +35,12 @@ var wasi = sync.OnceValue(func() map[string]hostFunction {
 			run = func(g caller, stack []uint64) { g.Exit(stack[0]) }
 		} else if slices.Contains(served, name) {
 			original := definition.GoFunction().(api.GoModuleFunction)
-			run = func(g caller, stack []uint64) { original.Call(g.ctx, g.Module, stack) }
+			run = func(g caller, stack []uint64) {
+				if name == "poll_oneoff" {
+					g.Poll(stack)
+				}
+				original.Call(g.ctx, g.Module, stack)
+			}
 		}
 		functions[name] = hostFunction{definition.ParamTypes(), definition.ResultTypes(), run}
 	}

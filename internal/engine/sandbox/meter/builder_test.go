@@ -19,7 +19,6 @@ const (
 	opI32LtS   = 0x48
 	opI32Load  = 0x28
 	opI32Store = 0x36
-	opI32Mul   = 0x6c
 	opI32DivU  = 0x6e
 	opI32And   = 0x71
 	opI32Xor   = 0x73

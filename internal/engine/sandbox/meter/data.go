@@ -46,6 +46,7 @@ func (m *module) dataSection(r *reader, out []byte) []byte {
 		last := &segments[len(segments)-1]
 		last.bytes = append(append(last.bytes, make([]byte, next.address-last.end())...), next.bytes...)
 	})
+	m.segments += len(segments)
 	out = appendUnsigned(out, len(segments))
 	for _, s := range segments {
 		out = appendSized(append(out, s.head...), s.bytes)

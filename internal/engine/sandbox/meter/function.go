@@ -143,6 +143,8 @@ func (f *function) instruction() {
 		r.literal(op)
 		f.operands(0, 1)
 	case opRefFunc:
+		f.callBefore(at, helperReference)
+		f.call(signature{}, costHost)
 		f.edit(at, editRefFunc, f.funcIndex(r))
 		f.call(signature{results: 1}, costHost)
 	case prefixMisc:
@@ -221,6 +223,8 @@ func (f *function) misc(at int) {
 		r.u32()
 		f.callBefore(at, helperEntries)
 		if op == miscTableGrow {
+			f.callBefore(at, helperTableGrow)
+			f.call(signature{params: 1, results: 1}, costHost)
 			f.bulk(signature{params: 2, results: 1}, costHost)
 		} else {
 			f.bulk(signature{params: 3}, costHost)

@@ -44,6 +44,8 @@ const (
 	helperBytes
 	helperEntries
 	helperGrown
+	helperReference
+	helperTableGrow
 )
 
 var helpers = [...]struct {
@@ -55,6 +57,9 @@ var helpers = [...]struct {
 	helperBytes:   {throughType, func(m *module, c code) code { return m.chargeLength(c, bytesPerFuelLog2) }},
 	helperEntries: {throughType, func(m *module, c code) code { return m.chargeLength(c, 0) }},
 	helperGrown:   {throughType, (*module).grown},
+
+	helperReference: {plainType, (*module).reference},
+	helperTableGrow: {throughType, (*module).tableGrow},
 }
 
 func (m *module) tooDeep(c code) code { return c.i32(TooDeep).with(opCall, m.tick()) }
@@ -78,6 +83,15 @@ func (m *module) chargeLength(c code, shift int) code {
 func (m *module) grown(c code) code {
 	c = c.with(opLocalGet, 0).i32(-1).op(opI32Eq, opIf, typeEmpty)
 	c = c.i32(GrowFailed).with(opCall, m.tick())
+	return c.op(opEnd).with(opLocalGet, 0)
+}
+
+func (m *module) reference(c code) code { return c.i32(referenceWeight).with(opCall, m.tick()) }
+
+// tableGrow reports the entries that its argument asks for, and returns it. More than any table can have cost nothing.
+func (m *module) tableGrow(c code) code {
+	c = c.with(opLocalGet, 0).i32(maxTableSize).op(opI32GtU, opIf, typeEmpty, opElse)
+	c = c.with(opLocalGet, 0).i32(entryWeight).op(opI32Mul).with(opCall, m.tick())
 	return c.op(opEnd).with(opLocalGet, 0)
 }
 

@@ -31,3 +31,15 @@ const (
 	// maxChecks bounds the checks and calls in a function: the compiler allocates up to 15 KB for each.
 	maxChecks = 60_000
 )
+
+// The bytes that wazero keeps for each of these, with room for the growth of its slices.
+const (
+	entryWeight     = 16 // of a table
+	referenceWeight = 48 // made anew by each element and each run of ref.func
+	globalWeight    = 128
+	segmentWeight   = 24
+)
+
+func (m *module) footprint() int {
+	return m.entries*entryWeight + m.elements*referenceWeight + m.globals*globalWeight + m.segments*segmentWeight
+}

@@ -1,7 +1,8 @@
 // Package meter rewrites a WebAssembly module so that its host can stop it.
 //
 // The rewritten module calls one injected import, tick, after a bounded amount
-// of work, when its calls nest too deeply, and when memory.grow fails. Rewrite
+// of work, when its calls nest too deeply, when memory.grow fails, and before
+// the instructions for which wazero allocates: ref.func and table.grow. Rewrite
 // also refuses modules that would make the runtime allocate or compile without
 // bound. It is not a validator: it leaves type checking to the runtime, and only
 // makes sure that an invalid module stays invalid.
@@ -14,7 +15,7 @@ import (
 )
 
 // Version changes whenever Rewrite's output does, so it belongs in cache keys.
-const Version = "2"
+const Version = "3"
 
 // The injected import, of type (i32) -> (). The host stops the guest by panicking in it.
 const (
@@ -31,6 +32,9 @@ const (
 	TooDeep = 1
 	// GrowFailed reports that memory.grow yielded -1. The guest goes on with that.
 	GrowFailed = 2
+	// Allocating, and any number above it, is the bytes that the runtime will allocate for the next instruction,
+	// and keep for as long as the instance.
+	Allocating = entryWeight
 )
 
 // Module is a metered module.
@@ -44,6 +48,8 @@ type Module struct {
 	Stateful bool
 	// Imports holds the module and the name of each function that the guest itself imports.
 	Imports [][2]string
+	// Footprint is about the bytes that the runtime allocates for an instance's tables, elements and globals.
+	Footprint int
 }
 
 // Rewrite meters a WebAssembly 2.0 binary and drops its custom sections.
@@ -59,7 +65,7 @@ func Rewrite(wasm []byte) (Module, error) {
 	if r.err != nil {
 		return Module{}, r.err
 	}
-	return Module{Binary: m.out, Globals: m.globalNames, Stateful: m.stateful, Imports: m.importNames}, nil
+	return Module{Binary: m.out, Globals: m.globalNames, Stateful: m.stateful, Imports: m.importNames, Footprint: m.footprint()}, nil
 }
 
 const header = "\x00asm\x01\x00\x00\x00"

@@ -33,6 +33,7 @@ type module struct {
 	restored []int // the mutable numeric globals
 
 	typeValues, locals, elements int     // totals
+	entries, segments            int     // likewise
 	overdraft                    float64 // estimated compile time beyond compileTimePerByte
 
 	globalNames []string

@@ -47,6 +47,7 @@ const (
 	opI32GeS       = 0x4e
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
+	opI32Mul       = 0x6c
 	opI32ShrU      = 0x76
 	opLastNumeric  = 0xc4
 	opRefNull      = 0xd0

@@ -103,6 +103,7 @@ func (m *module) tableSection(r *reader, out []byte) []byte {
 		if least > uint32(share) {
 			r.tooMany("table entries", uint64(least), share)
 		}
+		m.entries += int(least)
 		out = appendUnsigned(append(out, element, 1), int(least))
 		out = appendUnsigned(out, int(min(most, uint32(share))))
 	})
@@ -205,6 +206,7 @@ func (m *module) elementSection(r *reader, out []byte) []byte {
 		expressions // rather than function indexes
 	)
 	n := r.count("element segments", maxSegments)
+	m.segments += n
 	out = appendUnsigned(out, n)
 	r.each(n, func(int) {
 		flags := r.u32()

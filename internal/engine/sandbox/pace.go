@@ -1,0 +1,55 @@
+package sandbox
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/guest"
+)
+
+// A turn is how long an overdue call works between two pauses. A longer one is not made up for in full,
+// since the call may have been kept waiting rather than working.
+const (
+	minTurn = time.Millisecond
+	maxTurn = 4 * time.Millisecond
+)
+
+// paced counts the overdue calls at work, of all guards.
+var paced atomic.Int32
+
+// pace has overdue calls that outnumber the processors take turns, by sleeping. Merely yielding would not do: each step
+// of a quick request would queue behind all of them, and Go polls the network only every 10 ms while any can run.
+func pace(c *guest.Call) {
+	if c.Place.Paced.IsZero() {
+		paced.Add(1)
+		c.Place.Paced = time.Now()
+		return
+	}
+	turn := time.Since(c.Place.Paced)
+	if turn < minTurn {
+		return
+	}
+	processors := time.Duration(runtime.GOMAXPROCS(0))
+	if surplus := time.Duration(paced.Load()) - processors; surplus > 0 {
+		pause(c, min(turn, maxTurn)*surplus/processors)
+	}
+	c.Place.Paced = time.Now()
+}
+
+func stopPacing(c *guest.Call) {
+	if !c.Place.Paced.IsZero() {
+		paced.Add(-1)
+		c.Place.Paced = time.Time{}
+	}
+}
+
+// pause sleeps for d, or until the call must stop.
+func pause(c *guest.Call, d time.Duration) {
+	timer := time.NewTimer(min(d, c.Remaining()))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-c.Context.Done():
+	}
+}
