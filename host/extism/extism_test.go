@@ -207,3 +207,32 @@ func TestAssemblyScriptPDK(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheHostHoldsCountsAgainstThePlugIn(t *testing.T) {
+	const poll = `(import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))`
+	manyValues := `{"blocked": false, "padding": [` + strings.Repeat("[],", 20_000) + `0]}`
+	for name, tc := range map[string]struct{ answer, body, extra, want string }{
+		"references":    {"false", "(loop $l (drop (ref.func $f)) (br $l))", "(func $f) (elem declare func $f)", "out of memory"},
+		"a table":       {"false", "(drop (table.grow $t (ref.null func) (i32.const 1000000)))", "(table $t 0 funcref)", "out of memory"},
+		"both memories": {"false", "(drop (memory.grow (i32.const 60))) (drop (call $alloc (i64.const 3000000)))", "", "out of memory"},
+		"its answer":    {manyValues, "(drop (memory.grow (i32.const 60)))", "", "out of memory"},
+		"events":        {"false", "(drop (call $poll (i32.const 8) (i32.const 8) (i32.const 1200) (i32.const 8)))", poll, "more than 1024 events"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hosttest.Load(t, policy+"memory = '4MiB'\ntimeout = '30s'", plugin(t, tc.answer, tc.body+"(call $answer)", tc.extra))
+			if d := h.Check(t.Context(), hosttest.Input("x")); d.Verdict != host.Error || !strings.Contains(d.Reason, tc.want) {
+				t.Errorf("got %+v", d)
+			}
+		})
+	}
+}
+
+// wazero makes room for every descriptor up to the new number.
+func TestAPlugInCannotRenumberAFile(t *testing.T) {
+	const renumber = `(import "wasi_snapshot_preview1" "fd_renumber" (func $renumber (param i32 i32) (result i32)))`
+	h := hosttest.Load(t, policy, plugin(t, "false",
+		"(if (i32.eqz (call $renumber (i32.const 1) (i32.const 1000000))) (then unreachable)) (call $answer)", renumber))
+	if d := h.Check(t.Context(), hosttest.Input("x")); d.Verdict != host.Pass {
+		t.Errorf("got %+v", d)
+	}
+}

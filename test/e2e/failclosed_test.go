@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -180,6 +181,7 @@ func (f failure) through(t *testing.T, e entry) (bool, string) {
 
 func TestNoFailureLetsARequestThroughAnyEntryPoint(t *testing.T) {
 	all := failures(t)
+	maps.Copy(all, sandboxFailures())
 	for way, e := range entries {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -95,5 +96,25 @@ func TestAPatternIsSafeForConcurrentUse(t *testing.T) {
 				t.Errorf("got %d matches, want %d", got, want)
 			}
 		})
+	}
+}
+
+func TestManyMatchesDoNotStartAGoroutineEach(t *testing.T) {
+	started := func() uint64 {
+		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	p := mustCompile(t, `[a-z]{1,64}@[a-z]{1,255}\.[a-z]{2,200}`, abi.Regex)
+	for _, gap := range []int{1, 300} {
+		const matches = 200
+		text := NewText(strings.Repeat("al@ex.com"+strings.Repeat(" ", gap), matches) + strings.Repeat(" ", 12_000))
+		before := started()
+		if got := len(find(t, p, text, math.MaxInt)); got != matches {
+			t.Errorf("got %d matches", got)
+		}
+		if n := started() - before; n > matches/10 {
+			t.Errorf("%d bytes apart: %d goroutines", gap, n)
+		}
 	}
 }

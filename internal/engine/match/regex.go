@@ -110,10 +110,10 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	text, from := c.view.text, c.pos
 	start, end, v := from, len(text), variant(0)
 	length := max(x.window, c.reach)
+	if c.reach == 0 {
+		length = x.windowFor(c)
+	}
 	if length < end-start {
-		if c.crowded && c.reach == 0 {
-			length = min(length, minWindow) // a short window may be asked for more matches at once
-		}
 		end, v = runeStart(text, start+length), openEnd
 	}
 	work := int64(end-start+1) * int64(x.steps)
@@ -140,7 +140,8 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	if v&afterByte != 0 {
 		found = found[1:]
 	}
-	c.reach, c.crowded = 0, len(found) > 0 && start+found[0][1] < from+minWindow/2
+	c.reach, c.matched = 0, len(found) > 0
+	c.crowded = c.matched && start+found[0][1] < from+minWindow/2
 	for _, m := range found {
 		first, last := start+m[0], start+m[1]
 		if v&openEnd != 0 && last == end {
@@ -154,6 +155,20 @@ func (x *regex) scan(c *cursor, want int, lim *limits) error {
 		c.accept(first, last)
 	}
 	return nil
+}
+
+// windowFor shortens the window after a match, since more may be near and each call may find only one.
+// A short window may be asked for more matches at once, and needs no goroutine.
+func (x *regex) windowFor(c *cursor) int {
+	patient := min(max(patientWork/2/x.steps, minWindow), x.window)
+	restIsShort := len(c.view.text)-c.pos <= patient
+	switch {
+	case !c.matched || restIsShort:
+		return x.window
+	case c.crowded:
+		return minWindow
+	}
+	return patient
 }
 
 // widen returns a longer window. Counting down from the whole makes the cost of the failed ones a fixed share.

@@ -85,6 +85,7 @@ type cursor struct {
 	taken  int
 	hint   int // for folding.original
 
+	matched bool  // of a regex: the last window had a match
 	crowded bool  // of a regex: the last window had a match near its start
 	begun   bool  // of a regex: an empty match at pos would be a repeat, or touch the last match
 	reach   int   // of a regex: bytes that the next window needs, when more than usual

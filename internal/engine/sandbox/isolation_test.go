@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -117,6 +118,70 @@ func TestSlotsBoundRunningCallsButNotWaitingOnes(t *testing.T) {
 	}
 	close(hold)
 	wg.Wait()
+}
+
+// occupy starts calls that do f and then stay until the test ends. It returns when they have all done f.
+func occupy(t *testing.T, slots *sandbox.Slots, calls int, f func(*guest.Call)) {
+	var arrived, ended sync.WaitGroup
+	t.Cleanup(ended.Wait)
+	arrived.Add(calls)
+	for range calls {
+		ended.Go(func() {
+			_ = slots.Run(&guest.Call{Context: t.Context(), Timeout: time.Hour}, func(c *guest.Call) error {
+				c.Start()
+				f(c)
+				arrived.Done()
+				<-t.Context().Done()
+				return nil
+			})
+		})
+	}
+	arrived.Wait()
+}
+
+func runQuickCall(t *testing.T, slots *sandbox.Slots) error {
+	return slots.Run(&guest.Call{Context: t.Context(), Timeout: time.Millisecond}, func(*guest.Call) error { return nil })
+}
+
+func TestOverdueCallsMakeWayUnlessTheyHoldTooMuch(t *testing.T) {
+	for held, wantWay := range map[int64]bool{1 << 20: true, 1 << 30: false} {
+		slots := sandbox.NewSlots()
+		occupy(t, slots, max(4, 2*runtime.GOMAXPROCS(0)), func(c *guest.Call) {
+			c.Memory = &guest.Memory{Limit: held}
+			time.Sleep(2 * guest.Overdue)
+			if err := errors.Join(c.Grow(held), c.Proceed()); err != nil {
+				t.Error(err)
+			}
+		})
+		err := runQuickCall(t, slots)
+		if wantWay != (err == nil) || err != nil && !strings.Contains(err.Error(), "timed out waiting for an instance") {
+			t.Errorf("behind calls that hold %d bytes each: %v", held, err)
+		}
+	}
+}
+
+func TestHangingCallsDoNotKeepOutAGoodOne(t *testing.T) {
+	for name, body := range map[string]string{
+		"spinning": "(loop $l (br $l))",
+		"sleeping": `(i64.store (i32.const 124) (i64.const 3600000000000))
+			(drop (call $poll (i32.const 100) (i32.const 200) (i32.const 1) (i32.const 300)))`,
+		"calling the host": "(loop $l (drop (call $size (i32.const 0) (i32.const 5))) (br $l))",
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := hosttest.Load(t, policy+"timeout = '1h'", watGuest(t, "", body))
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			var hanging sync.WaitGroup
+			defer hanging.Wait()
+			defer cancel()
+			for range max(4, 2*runtime.GOMAXPROCS(0)) + 4 {
+				hanging.Go(func() { h.Check(ctx, hosttest.Input("hang")) })
+			}
+			time.Sleep(100 * time.Millisecond)
+			if d := h.Check(ctx, hosttest.Input("")); d.Verdict != host.Pass {
+				t.Errorf("got %+v", d)
+			}
+		})
+	}
 }
 
 func cacheFiles(t *testing.T, dir string) (files []string) {

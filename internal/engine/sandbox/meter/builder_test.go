@@ -98,7 +98,7 @@ var errStopped = errors.New("stopped by the host")
 // host counts calls to tick, and stops the guest at the stopAt-th Tick.
 type host struct {
 	wazero.Runtime
-	ticks  [3]int
+	ticks  [Allocating + 1]int
 	stopAt int
 }
 
@@ -110,7 +110,7 @@ func newHost(tb testing.TB, config wazero.RuntimeConfig) *host {
 	wasi_snapshot_preview1.MustInstantiate(ctx, h)
 	tick := api.GoFunc(func(_ context.Context, stack []uint64) {
 		why := api.DecodeI32(stack[0])
-		if h.ticks[why]++; why == Tick && h.ticks[Tick] == h.stopAt {
+		if h.ticks[min(why, Allocating)]++; why == Tick && h.ticks[Tick] == h.stopAt {
 			panic(errStopped)
 		}
 	})

@@ -220,6 +220,7 @@ func TestVersionChangesWithTheOutput(t *testing.T) {
 	// A new digest needs a new Version, or caches would serve stale code.
 	golden := map[string]string{
 		"2": "8379af207c5c0274be18cff6",
+		"3": "33dc6970ccac18bf119c5d75",
 	}
 	digest := sha256.New()
 	for _, wasm := range append(samples(), program(0, i32(0)).add(sectionData, segment(0, "a"), segment(2, "b")).binary()) {
