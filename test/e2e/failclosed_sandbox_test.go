@@ -29,17 +29,26 @@ func sandboxFailures() map[string]failure {
 				(call $store (local.tee $p (call $alloc (i64.const 8))) (i64.const 0x2222))
 				(call $output (local.get $p) (i64.const 2)) (i32.const 0))`}
 	}
-	const growTable = "(drop (table.grow $t (ref.null func) (i32.const 1000000)))"
+	const (
+		growTable  = "(drop (table.grow $t (ref.null func) (i32.const 1000000)))"
+		newPattern = "(drop (call $compile (i32.const 0) (i32.add (local.get $i) (i32.const 500)) (i32.const 1)))"
+		poll       = `(memory.fill (i32.const 0) (i32.const 0) (i32.const 1000000))
+			(drop (call $poll (i32.const 0) (i32.const 500000) (i32.const 10000) (i32.const 0)))`
+		wordList = `(memory.fill (i32.const 1) (i32.const 10) (i32.const 999999))
+			(drop (call $compile (i32.const 0) (i32.const 1000000) (i32.const 2)))`
+		lateMatch = `(drop (call $find (call $compile (i32.const 0) (i32.const 1) (i32.const 1))
+			(i32.const 0) (i32.const 500000) (i32.const 499999) (i32.const 0) (i32.const 1)))`
+	)
 	references := times("1000000", "(drop (ref.func $f))")
 	slowFold := check(times("1000000", "(drop (call $fold (i32.const 0) (i32.const 1000000) (i32.const 0) (i32.const 0)))"))
 	slowFold.entry = "guard = 'g.wasm'\ntimeout = '100ms'"
 	return map[string]failure{
 		"too many references":       check(references),
 		"too large a table":         check(growTable),
-		"too many events to poll":   check("(memory.fill (i32.const 0) (i32.const 0) (i32.const 1000000))" + "(drop (call $poll (i32.const 0) (i32.const 500000) (i32.const 10000) (i32.const 0)))"),
-		"too many patterns":         check(times("1000", "(drop (call $compile (i32.const 0) (i32.add (local.get $i) (i32.const 500)) (i32.const 1)))")),
-		"too large a word list":     check("(i32.store8 (i32.const 1) (i32.const 10)) (memory.fill (i32.const 2) (i32.const 10) (i32.const 999998)) (drop (call $compile (i32.const 0) (i32.const 1000000) (i32.const 2)))"),
-		"too many matches":          check("(drop (call $find (call $compile (i32.const 0) (i32.const 1) (i32.const 1)) (i32.const 0) (i32.const 500000) (i32.const 499999) (i32.const 0) (i32.const 1)))"),
+		"too many events to poll":   check(poll),
+		"too many patterns":         check(times("1000", newPattern)),
+		"too large a word list":     check(wordList),
+		"too many matches":          check(lateMatch),
 		"too many spans":            check(times("60000", "(call $span (i32.const 0) (i32.const 1) (i32.const 0) (i32.const 0))")),
 		"folding past the deadline": slowFold,
 		"a plug-in's references":    plugin(references),

@@ -16,7 +16,6 @@ import (
 type Library struct {
 	terms
 	budget match.Budget
-	full   error
 
 	// recent spares a guard that compiles in check the cost on every call.
 	mu           sync.Mutex
@@ -37,8 +36,7 @@ type patternKey struct {
 
 // NewLibrary returns the library of a guard with that much memory. Its patterns also count against shared, if set.
 func NewLibrary(limit int64, shared *quota.Quota) *Library {
-	full := OutOfMemory(limit)
-	return &Library{terms: terms{shared, limit}, budget: match.NewBudget(shared, limit+Overhead, full), full: full}
+	return &Library{terms: terms{shared, limit}, budget: match.NewBudget(shared, limit+Overhead, OutOfMemory(limit))}
 }
 
 var unlimited = Library{terms: terms{limit: 256 << 20}}
@@ -59,7 +57,7 @@ func (l *Library) get(key patternKey, configuring bool) (*match.Pattern, error) 
 	if pattern != nil {
 		return pattern, nil
 	}
-	pattern, err := l.compile(key)
+	pattern, err := l.compile(key, l.budget.Lazily())
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +65,14 @@ func (l *Library) get(key patternKey, configuring bool) (*match.Pattern, error) 
 }
 
 // compile makes room, if it must, by forgetting the recent patterns.
-func (l *Library) compile(key patternKey) (*match.Pattern, error) {
-	pattern, err := match.Compile(key.source, key.syntax, l.budget)
-	if l.isFull(err) && l.forget() {
-		return match.Compile(key.source, key.syntax, l.budget)
+func (l *Library) compile(key patternKey, budget match.Budget) (*match.Pattern, error) {
+	pattern, err := match.Compile(key.source, key.syntax, budget)
+	_, full := errors.AsType[match.FullError](err)
+	if full && l.forget() {
+		return match.Compile(key.source, key.syntax, budget)
 	}
 	return pattern, err
 }
-
-// isFull reports whether err says that the guard's own limit is reached.
-func (l *Library) isFull(err error) bool { return l != nil && l.full != nil && errors.Is(err, l.full) }
 
 func (l *Library) forget() (hadAny bool) {
 	l.mu.Lock()
@@ -123,7 +119,7 @@ func (l *Library) getConfigured(source patternKey) (*match.Pattern, error) {
 	if pattern := findConfigured(key); pattern != nil {
 		return pattern, nil
 	}
-	pattern, err := l.compile(source)
+	pattern, err := l.compile(source, l.budget)
 	if err != nil {
 		return nil, err
 	}

@@ -21,8 +21,8 @@ type Patterns []*match.Pattern
 func (c *Call) Compile(table *Patterns, source string, syntax abi.Syntax) (int, error) {
 	pattern, err := c.Library.get(patternKey{source, syntax}, c.Request == nil)
 	if err != nil && c.Request != nil {
-		if c.Library.isFull(err) {
-			return 0, c.Library.full
+		if full, ok := errors.AsType[match.FullError](err); ok {
+			return 0, full
 		}
 		// The cause would quote the pattern, which may have been built from checked text.
 		return 0, errors.New("compiled an invalid pattern during check; compile it in configure to see why")

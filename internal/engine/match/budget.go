@@ -11,6 +11,14 @@ import (
 type Budget struct {
 	// needs pays for what a pattern cannot work without, and caches for what only makes RE2 quicker.
 	needs, caches *quota.Quota
+	lazy          bool
+}
+
+// Lazily returns b, for patterns whose programs are built by their first search. That keeps to a deadline,
+// where Compile can take seconds, but an expression that RE2 refuses is then found out only there.
+func (b Budget) Lazily() Budget {
+	b.lazy = true
+	return b
 }
 
 // maxBudget keeps any one budget from using up RE2's heap.
@@ -20,16 +28,22 @@ const maxBudget = heapBudget / 8
 // RE2's caches get as much again, while it lasts. Both count against parent, which may be nil.
 func NewBudget(parent *quota.Quota, limit int64, full error) Budget {
 	limit = min(limit, maxBudget)
-	return Budget{quota.New(parent, limit, full), quota.New(parent, limit, full)}
+	return Budget{needs: quota.New(parent, limit, full), caches: quota.New(parent, limit, full)}
 }
+
+// A FullError says that a budget, or a quota above it, has no room for a pattern. It does not quote the pattern.
+type FullError struct{ error }
+
+func (e FullError) Unwrap() error { return e.error }
 
 // pay takes n bytes for as long as owner lives.
 func pay[T any](b Budget, owner *T, n int) error {
 	err := afterCollecting(func() error { return b.needs.Take(int64(n)) })
-	if err == nil {
-		runtime.AddCleanup(owner, b.needs.Give, int64(n))
+	if err != nil {
+		return FullError{err}
 	}
-	return err
+	runtime.AddCleanup(owner, b.needs.Give, int64(n))
+	return nil
 }
 
 // takeCache takes up to want bytes for a cache, and leaves most of what there is to later ones.

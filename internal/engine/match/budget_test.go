@@ -84,3 +84,43 @@ func TestFoldIntoStopsWhenItsPayerDoes(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAPatternHoldsNoMoreThanItsWeight(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	words := wordList(3000, "abcdefgh", 6, 9)
+	for _, c := range []struct {
+		source string
+		syntax abi.Syntax
+	}{
+		{strings.Repeat(strings.Repeat("(", 400)+"a"+strings.Repeat(")", 400), 100), abi.Regex},
+		{strings.Repeat("[a-h][1-8]x?", 3000), abi.Regex},
+		{strings.Repeat(`(?i:\pL)`, 40), abi.Regex},
+		{"(?i)" + strings.Join(words, "|"), abi.Regex},
+		{strings.Join(words, "\n"), abi.Words},
+	} {
+		const noise = 64 << 10
+		before := heap()
+		p, err := Compile(c.source, c.syntax, Budget{}.Lazily())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if held := heap() - before; held > p.Weight()+noise {
+			t.Errorf("%.20q holds %d bytes, but weighs %d", c.source, held, p.Weight())
+		}
+	}
+}
+
+func TestALazyPatternIsBuiltByItsFirstSearch(t *testing.T) {
+	p, err := Compile(`b+`, abi.Exact, Budget{}.Lazily())
+	if err != nil || p.original.(*regex).programs[0].Load() != nil {
+		t.Fatalf("it was built already, or %v", err)
+	}
+	if got := find(t, p, NewText("abb"), 1); len(got) != 1 || got[0] != (Range{1, 3}) {
+		t.Errorf("got %v", got)
+	}
+}

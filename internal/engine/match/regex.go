@@ -35,6 +35,7 @@ type regex struct {
 	shape
 	tree     *syntax.Regexp
 	budget   Budget
+	paid     int
 	needs    *need
 	window   int
 	slots    chan struct{} // one for each call in the background, abandoned or not
@@ -57,11 +58,14 @@ func newRegex(tree *syntax.Regexp, folded bool, budget Budget) (engine, error) {
 	if err := x.check(); err != nil {
 		return nil, err
 	}
-	if err := pay(budget, x, x.weight()); err != nil {
+	x.paid = x.weigh()
+	if err := pay(budget, x, x.paid); err != nil {
 		return nil, err
 	}
-	if _, err := x.program(0); err != nil {
-		return nil, err
+	if !budget.lazy {
+		if _, err := x.program(0); err != nil {
+			return nil, err
+		}
 	}
 	if isRun(tree) {
 		x.steps = min(x.steps, 4)
@@ -76,14 +80,26 @@ func newRegex(tree *syntax.Regexp, folded bool, budget Budget) (engine, error) {
 	return x, nil
 }
 
-// weight counts every program that a search may come to build, and the trees and fallbacks on Go's heap.
-func (x *regex) weight() int {
+func (x *regex) weight() int { return x.paid }
+
+// weigh counts every program that a search may come to build, and the trees and fallbacks on Go's heap.
+func (x *regex) weigh() int {
 	const goFixed, goByInstruction = 2 << 10, 192
 	programs := 2
 	if x.looksBack {
 		programs = int(variants)
 	}
-	return goFixed + x.size*goByInstruction + programs*leanMemory(x.size)
+	return goFixed + treeWeight(x.tree) + x.size*goByInstruction + programs*leanMemory(x.size)
+}
+
+// treeWeight is apart from the size, since groups make nodes but no instructions.
+func treeWeight(re *syntax.Regexp) int {
+	const byNode, byRune = 192, 4
+	weight := byNode + byRune*cap(re.Rune) + len(re.Name)
+	for _, sub := range re.Sub {
+		weight += treeWeight(sub)
+	}
+	return weight
 }
 
 func (x *regex) program(v variant) (*program, error) {
