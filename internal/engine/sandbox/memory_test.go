@@ -86,15 +86,16 @@ func TestFoldHoldsNoMoreThanFitsTheBuffer(t *testing.T) {
 
 func TestWhatOneCallHeldIsNotHeldAgainstTheNext(t *testing.T) {
 	const lengthAsI = "(local.set $i (call $size (i32.const 0) (i32.const 5)))"
+	// Each makes the host hold about a third of what it may.
 	for name, tc := range map[string]struct{ declarations, body string }{
-		"references":    {references, times(50_000, "(drop (ref.func $f))")},
-		"spans":         {"", times(60_000, "(call $span (i32.const 0) (i32.const 1) (i32.const 0) (i32.const 0))")},
+		"references":    {references, times(15_000, "(drop (ref.func $f))")},
+		"spans":         {"", times(10_000, "(call $span (i32.const 0) (i32.const 1) (i32.const 0) (i32.const 0))")},
 		"a new pattern": {patternImports, lengthAsI + newPattern},
 	} {
 		for _, reuse := range []string{"", "reuse = true"} {
 			t.Run(name+" "+reuse, func(t *testing.T) {
-				h := hosttest.Load(t, smallPolicy+reuse, watGuest(t, tc.declarations, tc.body))
-				for i := range 60 {
+				h := hosttest.Load(t, policy+"memory = '1MiB'\ntimeout = '60s'\n"+reuse, watGuest(t, tc.declarations, tc.body))
+				for i := range 10 {
 					mustPass(t, h, strings.Repeat("x", i+1))
 				}
 			})
