@@ -95,6 +95,13 @@ func (c *Call) Elapsed() time.Duration { return time.Since(c.started) }
 // Remaining returns how much of the guard's time is left.
 func (c *Call) Remaining() time.Duration { return time.Until(c.deadline) }
 
+// Allow makes sure that at least d of the guard's time is left.
+func (c *Call) Allow(d time.Duration) {
+	if c.Remaining() < d {
+		c.deadline = time.Now().Add(d)
+	}
+}
+
 // Expired returns why the call must stop, or nil.
 func (c *Call) Expired() error {
 	if err := c.Context.Err(); err != nil {

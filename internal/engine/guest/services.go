@@ -38,6 +38,8 @@ type Place struct {
 	Weight int64
 	// Paced is when a call that is being paced last paused.
 	Paced time.Time
+	// Worked is its time between pauses, in all.
+	Worked time.Duration
 }
 
 const (

@@ -41,12 +41,7 @@ func compileWords(source string, budget Budget) (engine, error) {
 	line := 0
 	for entry := range strings.Lines(source) {
 		line++
-		key = key[:0]
-		for _, r := range strings.TrimSpace(Fold(entry)) {
-			if r = keyOf(r); r != ' ' || key[len(key)-1] != ' ' {
-				key = append(key, r)
-			}
-		}
+		key = entryKey(key[:0], entry)
 		if len(key) > maxWordRunes {
 			return nil, fmt.Errorf("line %d has %d characters; the limit is %d", line, len(key), maxWordRunes)
 		}
@@ -66,6 +61,17 @@ func compileWords(source string, budget Budget) (engine, error) {
 		return nil, errors.New("the list has no word")
 	}
 	return w, nil
+}
+
+// entryKey fills key, which is empty, with an entry as the trie holds it.
+func entryKey(key []rune, entry string) []rune {
+	for _, r := range strings.TrimSpace(Fold(entry)) {
+		r = keyOf(r)
+		if r != ' ' || key[len(key)-1] != ' ' {
+			key = append(key, r)
+		}
+	}
+	return key
 }
 
 // grow pays for a table of that many edges before it makes one.

@@ -184,6 +184,27 @@ func TestHangingCallsDoNotKeepOutAGoodOne(t *testing.T) {
 	}
 }
 
+func TestTakingTurnsLeavesACallItsShare(t *testing.T) {
+	const timeout = 8 * time.Minute
+	makeOverdue := func(c *guest.Call) {
+		c.Timeout = time.Second
+		c.Start()
+		c.Timeout = timeout
+		c.Slots.Pace(c)
+	}
+	for range 2 {
+		occupy(t, sandbox.NewSlots(), runtime.GOMAXPROCS(0), makeOverdue)
+	}
+	occupy(t, sandbox.NewSlots(), 1, func(c *guest.Call) {
+		makeOverdue(c)
+		time.Sleep(2 * time.Millisecond)
+		c.Slots.Pace(c)
+		if left := c.Remaining(); left < timeout/16 || left > timeout/8 {
+			t.Errorf("it has %s left", left)
+		}
+	})
+}
+
 func cacheFiles(t *testing.T, dir string) (files []string) {
 	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && !d.IsDir() {

@@ -15,6 +15,10 @@ const (
 	maxTurn = 4 * time.Millisecond
 )
 
+// Taking turns does not time a call out before it has worked for its timeout divided by leastShare.
+// Otherwise a burst of slow but sound calls would all fail, where a queue would have served them.
+const leastShare = 8
+
 // paced counts the overdue calls at work, of all guards.
 var paced atomic.Int32
 
@@ -30,9 +34,14 @@ func pace(c *guest.Call) {
 	if turn < minTurn {
 		return
 	}
+	c.Place.Worked += turn
 	processors := time.Duration(runtime.GOMAXPROCS(0))
 	if surplus := time.Duration(paced.Load()) - processors; surplus > 0 {
-		pause(c, min(turn, maxTurn)*surplus/processors)
+		rest := min(turn, maxTurn) * surplus / processors
+		if owed := c.Timeout/leastShare - c.Place.Worked; owed > 0 {
+			c.Allow(rest + owed)
+		}
+		pause(c, rest)
 	}
 	c.Place.Paced = time.Now()
 }
