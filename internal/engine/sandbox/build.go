@@ -24,8 +24,16 @@ func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, com
 		return err
 	}
 	entry := entryFor(cacheDir, engine, wasm)
+	cached := func() bool {
+		metered, err = openEntry(entry)
+		return err == nil && compile(entry) == nil
+	}
 	if entry != "" {
-		if metered, err = openEntry(entry); err == nil && compile(entry) == nil {
+		if cached() {
+			return free, nil
+		}
+		defer lockEntry(ctx, entry)()
+		if cached() {
 			return free, nil
 		}
 	}

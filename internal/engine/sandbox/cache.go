@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/gob"
 	"errors"
@@ -13,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 )
@@ -55,6 +58,36 @@ func openEntry(entry string) (metered meter.Module, err error) {
 		metered.Binary, err = os.ReadFile(filepath.Join(entry, binaryFile))
 	}
 	return metered, err
+}
+
+// maxLockWait keeps a process that was suspended while it compiled from holding up the others for ever.
+const maxLockWait = time.Minute
+
+// lockEntry waits for whoever is compiling the entry, so that processes started together compile it once.
+// The lock only saves work: without it the caller goes on, and addEntry is still safe.
+func lockEntry(ctx context.Context, entry string) (unlock func()) {
+	// A lock file cannot be removed safely, so entries whose digests end alike share one.
+	path := filepath.Join(filepath.Dir(entry), "lock-"+entry[len(entry)-2:])
+	ctx, cancel := context.WithTimeout(ctx, maxLockWait)
+	defer cancel()
+	locked := make(chan func())
+	go func() {
+		unlock, err := lockedfile.MutexAt(path).Lock()
+		if err != nil {
+			unlock = func() {}
+		}
+		select {
+		case locked <- unlock:
+		case <-ctx.Done():
+			unlock()
+		}
+	}()
+	select {
+	case unlock := <-locked:
+		return unlock
+	case <-ctx.Done():
+		return func() {}
+	}
 }
 
 // addEntry has compile fill a folder beside the entry and then renames it, so no process sees half of one.

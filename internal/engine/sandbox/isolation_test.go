@@ -207,7 +207,7 @@ func TestTakingTurnsLeavesACallItsShare(t *testing.T) {
 
 func cacheFiles(t *testing.T, dir string) (files []string) {
 	err := filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() {
+		if err == nil && !d.IsDir() && filepath.Dir(path) != dir {
 			files = append(files, path)
 		}
 		return err
