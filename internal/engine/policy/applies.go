@@ -60,13 +60,19 @@ func options(want any) []any {
 	return []any{want}
 }
 
+// Covers reports whether the guard's tools key selects a tool. A result that names no tool could be any tool's.
+func (g *Guard) Covers(tool string) bool {
+	if g.Tools == nil || tool == "" {
+		return true
+	}
+	_, found := g.tools.FindAnyCase(tool)
+	return found
+}
+
 // Applies reports whether the guard's tools and when keys select the request.
 func (g *Guard) Applies(r *view.Request) (bool, error) {
-	// A result that names no tool could be any tool's.
-	if name := r.ToolName(); g.Tools != nil && name != "" {
-		if _, found := g.tools.FindAnyCase(name); !found {
-			return false, nil
-		}
+	if !g.Covers(r.ToolName()) {
+		return false, nil
 	}
 	for pointer, want := range g.When {
 		got, err := r.Lookup(pointer)

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -41,31 +39,15 @@ func newHook() *cobra.Command {
 			}
 		}
 		home, _ := os.UserHomeDir()
-		agent := &hook.ClaudeCode{
-			Tenant: *tenant, ProjectDir: project, Home: home,
+		h := &hook.Hook{
+			Agent: hook.ClaudeCode, Timeout: *timeout, Tenant: *tenant, ProjectDir: project, Home: home, CacheDir: cacheDir(),
 			Load: func(opts ...host.Option) (*host.Host, error) { return policy.loadDurable(cmd, opts...) },
 		}
-		return within(cmd.Context(), *timeout, func(ctx context.Context) error {
-			reply, err := agent.Answer(ctx, cmd.InOrStdin())
-			if reply != nil {
-				return cmp.Or(err, printJSON(cmd.OutOrStdout(), reply))
-			}
-			return err
-		})
+		reply, err := h.Answer(cmd.Context(), cmd.InOrStdin())
+		if reply != nil {
+			return cmp.Or(err, printJSON(cmd.OutOrStdout(), reply))
+		}
+		return err
 	}
 	return cmd
-}
-
-// within gives up on f even where a context cannot stop it, as in reading input or compiling.
-func within(ctx context.Context, timeout time.Duration, f func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- f(ctx) }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return fmt.Errorf("no verdict within %s", timeout)
-	}
 }
