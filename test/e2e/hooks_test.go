@@ -22,6 +22,8 @@ func init() {
 	entries["hook, after a failed tool"] = exiting("claude-code", abi.ToolResult,
 		`{"hook_event_name":"PostToolBatch","tool_calls":[{`+call+`,"tool_response":VALUE}]}`)
 	entries["hook, prompt"] = exiting("claude-code", abi.Input, `{"hook_event_name":"UserPromptSubmit","prompt":VALUE}`)
+	entries["hook, Codex"] = exiting("codex", abi.ToolResult, `{"hook_event_name":"PostToolUse",`+call+`,"tool_response":VALUE}`)
+	entries["hook, Gemini CLI"] = exiting("gemini", abi.ToolCall, `{"hook_event_name":"BeforeTool","tool_name":"t","tool_input":{"a":VALUE}}`)
 }
 
 // exiting is an event that a status of 2 blocks.

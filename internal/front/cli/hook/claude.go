@@ -18,6 +18,11 @@ var ClaudeCode = &Agent{
 	canAsk:      true,
 	readThreads: claudeSession,
 	word:        claudeReply,
+
+	projectVariable: "CLAUDE_PROJECT_DIR",
+	settingsFile:    ".claude/settings.json",
+	command:         `guardrail hook claude-code -c "$CLAUDE_PROJECT_DIR/guardrail.toml" || exit 2`,
+	Reminder:        "Start a new Claude Code session to use the hooks.",
 }
 
 func claudeReply(e *event, o outcome) *Reply {

@@ -28,10 +28,17 @@ type Agent struct {
 	readThreads func(context.Context, *event) (*session, error)
 	// word returns what to print for an outcome other than a pass.
 	word func(*event, outcome) *Reply
+
+	// projectVariable holds the project's folder, if the agent sets one.
+	projectVariable string
+	// settingsFile is where a project lists its hooks, and command is what to list there.
+	settingsFile, command string
+	// Reminder is what the user must still do after an install.
+	Reminder string
 }
 
 // Agents lists the formats.
-var Agents = []*Agent{ClaudeCode}
+var Agents = []*Agent{ClaudeCode, Codex, Gemini}
 
 // Hook answers one event.
 type Hook struct {

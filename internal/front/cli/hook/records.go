@@ -90,3 +90,27 @@ func newSession(main *thread, subagents map[string]*thread, current string) *ses
 	}
 	return s
 }
+
+// textOf returns, as a JSON string, a string or the texts of a list of parts.
+func textOf(content gjson.Result) []byte {
+	if !content.IsArray() {
+		return jsondoc.Quote(content.String())
+	}
+	var texts []string
+	for _, text := range content.Get("#.text").Array() {
+		texts = append(texts, text.Str)
+	}
+	return jsondoc.Quote(strings.Join(texts, "\n"))
+}
+
+func callBlock(id, name string, input []byte) []byte {
+	return jsondoc.Object{}.Text("type", "tool_use").Text("id", id).Text("name", name).Add("input", input).JSON()
+}
+
+func resultBlock(id string, content []byte, failed bool) []byte {
+	block := jsondoc.Object{}.Text("type", "tool_result").Text("tool_use_id", id).Add("content", content)
+	if failed {
+		block = block.Add("is_error", []byte("true"))
+	}
+	return block.JSON()
+}
