@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/guards/internal/jsonview"
+	"github.com/guardrail/guardrail/guards/internal/patch"
 	"github.com/guardrail/guardrail/guards/internal/set"
+	"github.com/guardrail/guardrail/guards/shell"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -21,11 +23,16 @@ type rules struct {
 	roots, arguments []string
 	deny, except     []denial
 	fallbackCwd      string
+	// command names the argument with a command line, of whose files those with this access count.
+	command string
+	access  shell.Access
+	globs   []string
 }
 
-// Setup reads the keys roots, deny, except, arguments and cwd.
+// Setup reads the keys roots, deny, except, arguments, cwd, command, access and globs.
 func Setup(config guard.Value) (guard.Func, error) {
 	r := &rules{roots: config.Get("roots").Strings(), arguments: config.Get("arguments").Strings(), fallbackCwd: config.Get("cwd").String()}
+	r.command, r.access, r.globs = config.Get("command").String(), accesses[config.Get("access").String()], config.Get("globs").Strings()
 	var denyErr, exceptErr error
 	r.deny, denyErr = readDenials(config, "deny")
 	r.except, exceptErr = readDenials(config, "except")
@@ -37,6 +44,10 @@ func Setup(config guard.Value) (guard.Func, error) {
 		return nil, errors.New(`config needs "roots" or "deny"`)
 	case r.except != nil && r.deny == nil:
 		return nil, errors.New(`"except" lifts entries of "deny", and there are none; to allow another folder, add it to "roots"`)
+	case r.deny == nil && (r.command != "" || r.globs != nil):
+		return nil, errors.New(`"command" and "globs" are held against "deny", and there is none`)
+	case r.command == "" && config.Get("access").Exists():
+		return nil, errors.New(`"access" is about a command line; name its argument in "command"`)
 	case r.arguments != nil && len(r.arguments) == 0:
 		return nil, errors.New(`"arguments" is empty; name some, or leave the key out for the usual names`)
 	case r.fallbackCwd != "" && !split(slashed(r.fallbackCwd)).absolute():
@@ -58,7 +69,8 @@ type check struct {
 
 func (r *rules) check(req guard.Request) guard.Verdict {
 	arguments := jsonview.Of(req.At("/tool/arguments"))
-	if arguments.Kind() != guard.Object {
+	isPatch := text(req.At("/tool/name")) == patch.Tool
+	if arguments.Kind() != guard.Object && !isPatch {
 		return guard.Block("the arguments are not an object")
 	}
 	c := check{rules: r, where: where{
@@ -74,7 +86,13 @@ func (r *rules) check(req guard.Request) guard.Verdict {
 	for _, root := range r.roots {
 		c.folders = append(c.folders, base.resolve(slashed(root)))
 	}
-	if fault := c.walk(arguments, false); fault != "" {
+	fault := cmp.Or(c.walk(arguments, false), c.judgeGlobs(arguments))
+	if isPatch {
+		fault = cmp.Or(fault, c.judgePatch(req.At("/tool/arguments")))
+	} else if r.command != "" {
+		fault = cmp.Or(fault, c.judgeCommand(req, arguments))
+	}
+	if fault != "" {
 		return guard.Block(fault)
 	}
 	if r.arguments != nil && !c.found {

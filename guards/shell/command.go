@@ -30,7 +30,9 @@ func (j *judge) run(args []arg, in stream) stream {
 	}
 	c := command{name: programName(name), written: program.text, args: args[1:], in: in, bulk: j.bulk > 0}
 	j.checkLists(c)
-	if fault := j.destructive(c); fault != "" && !j.excepted(c) {
+	if j.touched != nil {
+		j.touchArguments(c)
+	} else if fault := j.destructive(c); fault != "" && !j.excepted(c) {
 		j.report(fault)
 	}
 	j.constants.notice(c)

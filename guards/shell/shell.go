@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	maxLine = 256 << 10
+	// MaxLine is the length in bytes of the longest line that can be judged.
+	MaxLine = 256 << 10
 	// maxDepth bounds statements, substitutions and wrappers within each other.
 	maxDepth = 100
 	// maxWork bounds the bytes that are parsed or expanded, which nesting and braces multiply.
-	maxWork = 16 * maxLine
+	maxWork = 16 * MaxLine
 )
 
 // Setup reads the keys argument, allow, deny and except.
@@ -28,7 +29,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		return nil, err
 	}
 	return func(req guard.Request) guard.Verdict {
-		line, err := argument.Text(req, name, maxLine)
+		line, err := argument.Text(req, name, MaxLine)
 		if err != nil {
 			return guard.Block(err.Error())
 		}

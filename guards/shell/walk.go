@@ -45,6 +45,8 @@ type judge struct {
 	// running holds the value of forks at which each function under way was entered.
 	running map[string]int
 	outputs map[syntax.Node]stream
+	// touched, if set, collects the line's files, and destructive commands are then not looked for.
+	touched *[]File
 }
 
 func newJudge(l lists, start site) *judge {
@@ -209,9 +211,11 @@ func (j *judge) redirect(r *syntax.Redirect, in *stream) (written []string) {
 		if strings.HasPrefix(target.text, "/dev/tcp/") || strings.HasPrefix(target.text, "/dev/udp/") {
 			*in = stream{text: hole, piped: true, fetched: true}
 		} else if r.Op == syntax.RdrIn && (r.N == nil || r.N.Value == "0") {
+			j.touch(Read, target)
 			*in = j.open(target, *in)
 		} else if r.Op != syntax.RdrIn && r.Op != syntax.DplIn && (r.Op != syntax.DplOut || strings.Trim(target.text, "0123456789-") != "") {
 			j.block(j.overwrites(target))
+			j.touch(Write, target)
 			written = append(written, target.text)
 		}
 	}
