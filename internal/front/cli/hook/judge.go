@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
@@ -81,6 +82,7 @@ func (t *trial) add(stage abi.Stage, tool *view.Tool) *view.Request {
 		Text("agent", t.Agent.Name).
 		Text("cwd", e.cwd).
 		Text("home", t.Home).
+		Add("instructions", strconv.AppendBool(nil, t.readsInstructions(tool))).
 		Text("permission_mode", e.body.Member("permission_mode").Str()).
 		Text("project_dir", t.ProjectDir)
 	run := &view.Context{RunID: e.sessionID, SessionID: e.sessionID, Tenant: t.Tenant, Deps: jsondoc.Assembled(deps.JSON())}
