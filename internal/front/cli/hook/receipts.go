@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // A receipt is an empty file which says that a call's result needs no second check before the model reads it.
@@ -37,8 +40,7 @@ func (h *Hook) leaveReceipt(e *event, o outcome) {
 		// The result will be our own reason.
 		settled = o.action == refuse
 	case afterTool:
-		// Claude Code ignores a replacement that does not fit the tool's schema, so only one that surely does counts.
-		settled = o.action == pass || o.action == refuse && knownShape(e.toolName) != ""
+		settled = o.action == pass || surelyFits(e, o)
 	case afterFailure:
 		settled = o.action == pass
 	default:
@@ -62,3 +64,27 @@ func (h *Hook) dropOldReceipts() {
 		}
 	}
 }
+
+// surelyFits reports whether Claude Code will take a result's replacement. It ignores one that does not fit the tool's schema.
+func surelyFits(e *event, o outcome) bool {
+	if o.action == replace {
+		return slices.Equal(outline(e.tools[0].Result), outline(o.masked.Result))
+	}
+	return knownShape(e.toolName) != ""
+}
+
+// outline lists what a schema may demand of a result: the kinds of its values, and its keys and tags.
+func outline(result jsondoc.Value) (parts []string) {
+	walk(result, func(v jsondoc.Value) {
+		parts = append(parts, fmt.Sprint(v.Kind()))
+		for key, member := range v.Members() {
+			parts = append(parts, key.Str())
+			if slices.Contains(tagKeys, key.Str()) {
+				parts = append(parts, member.Str())
+			}
+		}
+	})
+	return parts
+}
+
+var tagKeys = []string{"type", "mode", "status", "kind", "action", "cell_type", "mediaType"}

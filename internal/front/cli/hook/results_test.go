@@ -94,10 +94,14 @@ func TestAResultThatHasPassedIsNotCheckedTwice(t *testing.T) {
 	}
 }
 
-func TestAMaskThatTheAgentIgnoredStopsTheTurn(t *testing.T) {
+func TestAMaskThatTheAgentMayIgnoreIsCheckedAgain(t *testing.T) {
 	h := newHook(t, hook.ClaudeCode, maskMoon)
-	reply(t, h, about("PostToolUse", `"tool_response":{"stdout":"moon"}`))
+	reply(t, h, about("PostToolUse", `"tool_response":{"type":"moon"}`))
 	if got := reply(t, h, batch("moon")); !strings.Contains(got, `"block"`) {
+		t.Error(got)
+	}
+	reply(t, h, about("PostToolUse", `"tool_response":{"stdout":"moon"}`))
+	if got := reply(t, h, batch("[KEYWORD], with a note on the moon from the agent")); got != "null" {
 		t.Error(got)
 	}
 }
