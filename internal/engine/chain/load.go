@@ -88,6 +88,9 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 	var starting sync.WaitGroup
 	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
 	for i, entry := range p.Guards {
+		if h.options.Only != nil && !h.options.Only(entry) {
+			continue
+		}
 		g := &guard{Guard: entry, env: guest.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
 		l.chains[g.Stage] = append(l.chains[g.Stage], g)
 		l.noteTraits(entry)

@@ -29,7 +29,7 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 	if err := t.plan(); err != nil || len(t.requests) == 0 {
 		return outcome{action: pass}, err
 	}
-	loaded, err := h.Load(host.WithApprover(t.approve))
+	loaded, err := h.Load(host.WithApprover(t.approve), func(o *chain.Options) { o.Only = t.meets })
 	if err != nil {
 		return outcome{}, err
 	}
