@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -25,8 +26,17 @@ func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, com
 	}
 	entry := entryFor(cacheDir, engine, wasm)
 	cached := func() bool {
+		code := codeFiles(entry)
 		metered, err = openEntry(entry)
-		return err == nil && compile(entry) == nil
+		if err != nil || compile(entry) != nil {
+			return false
+		}
+		// Another processor or version of wazero misses the entry's code, and has then compiled a hollow module.
+		hit := slices.Equal(code, codeFiles(entry))
+		if !hit {
+			free()
+		}
+		return hit
 	}
 	if entry != "" {
 		if cached() {
@@ -40,7 +50,7 @@ func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, com
 	if metered, err = meter.Rewrite(wasm); err != nil {
 		return nil, err
 	}
-	if entry == "" || addEntry(entry, metered, compile) != nil {
+	if entry == "" || addEntry(ctx, entry, metered, compile) != nil {
 		err = compile("")
 	}
 	return free, err
@@ -61,7 +71,12 @@ func (compiler Compiler) run(ctx context.Context, metered meter.Module, codeDir 
 			free()
 		}
 	}()
-	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false)
+	config := wazero.NewRuntimeConfig()
+	if len(codeFiles(codeDir)) > 0 {
+		// The interpreter would run the hollow module itself.
+		config = wazero.NewRuntimeConfigCompiler()
+	}
+	config = config.WithDebugInfoEnabled(false)
 	if codeDir != "" {
 		cache, err := wazero.NewCompilationCacheWithDir(codeDir)
 		if err != nil {

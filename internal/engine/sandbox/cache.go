@@ -26,6 +26,8 @@ const (
 	binaryFile  = "binary"
 	sumFile     = "sum"
 	maxEntries  = 32
+	// entryVersion keeps apart the entries of releases that lay them out differently.
+	entryVersion = 2
 )
 
 var entryName = regexp.MustCompile(`^module-[0-9a-f]{64}`)
@@ -35,7 +37,7 @@ func entryFor(dir, engine string, wasm []byte) string {
 		return ""
 	}
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%s %s\n", engine, meter.Version)
+	fmt.Fprintf(digest, "%s %s %d\n", engine, meter.Version, entryVersion)
 	digest.Write(wasm)
 	return filepath.Join(dir, fmt.Sprintf("module-%x", digest.Sum(nil)))
 }
@@ -91,7 +93,7 @@ func lockEntry(ctx context.Context, entry string) (unlock func()) {
 }
 
 // addEntry has compile fill a folder beside the entry and then renames it, so no process sees half of one.
-func addEntry(entry string, metered meter.Module, compile func(codeDir string) error) error {
+func addEntry(ctx context.Context, entry string, metered meter.Module, compile func(codeDir string) error) error {
 	draft, err := os.MkdirTemp(filepath.Dir(entry), filepath.Base(entry)+".")
 	if err != nil {
 		return err
@@ -100,6 +102,7 @@ func addEntry(entry string, metered meter.Module, compile func(codeDir string) e
 	if err := compile(draft); err != nil {
 		return err
 	}
+	metered.Binary = hollowOut(ctx, draft, metered.Binary)
 	if seal(draft, entry, metered) == nil && os.RemoveAll(entry) == nil && os.Rename(draft, entry) == nil {
 		prune(filepath.Dir(entry))
 	}
