@@ -15,6 +15,7 @@ import (
 
 	"github.com/guardrail/guardrail"
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/front/audit"
 	"github.com/guardrail/guardrail/internal/front/cli/hook"
 )
 
@@ -32,12 +33,16 @@ func newHook() *cobra.Command {
 	var h hook.Hook
 	cmd.Flags().StringVar(&h.Tenant, "tenant", "", "the run's `tenant`")
 	cmd.Flags().DurationVar(&h.Timeout, "timeout", 25*time.Second, "block after this long; keep it below the agent's own timeout, which lets the call through")
+	auditFile := cmd.Flags().String("audit", "", "append the audit log to this `file`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		h.Agent = agentNamed(args[0])
 		h.ProjectDir, h.CacheDir = h.Agent.Project(), cacheDir()
 		h.Home, _ = os.UserHomeDir()
 		policy.path = projectPolicy(cmd, &h, policy.path)
 		h.Load = func(opts ...host.Option) (*host.Host, error) { return policy.loadDurable(cmd, opts...) }
+		if cmd.Flags().Changed("audit") {
+			defer openAudit(cmd, &h, *auditFile)()
+		}
 		reply, err := h.Answer(cmd.Context(), cmd.InOrStdin())
 		if reply != nil {
 			return cmp.Or(err, printJSON(cmd.OutOrStdout(), reply))
@@ -46,6 +51,23 @@ func newHook() *cobra.Command {
 	}
 	cmd.AddCommand(newHookInstall())
 	return cmd
+}
+
+// openAudit gives the hook a log. If that cannot be opened the policy does not load, so the event is refused in the agent's own terms.
+func openAudit(cmd *cobra.Command, h *hook.Hook, path string) (closeLog func()) {
+	if filepath.IsLocal(path) {
+		path = filepath.Join(h.ProjectDir, path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		h.Load = func(...host.Option) (*host.Host, error) { return nil, fmt.Errorf("--audit: %w", err) }
+		return func() {}
+	}
+	h.Audit = audit.New(file, cmd.ErrOrStderr())
+	return func() {
+		h.Audit.Close()
+		_ = file.Close()
+	}
 }
 
 // projectPolicy looks in the project, since the working directory follows the agent,

@@ -7,12 +7,15 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/view"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // Agent is the format of one coding agent's hooks.
@@ -50,6 +53,8 @@ type Hook struct {
 	Tenant, ProjectDir, Home string
 	// CacheDir, if set, is where calls leave notes that save later ones work.
 	CacheDir string
+	// Audit, if set, records what does not pass.
+	Audit *audit.Log
 }
 
 // An action is what the agent is to do with the subject of an event.
@@ -107,12 +112,26 @@ func (h *Hook) Answer(ctx context.Context, r io.Reader) (*Reply, error) {
 	}
 	if err != nil {
 		o = outcome{action: refuse, reason: err.Error()}
+		h.recordFailure(&e, err)
 	}
 	h.leaveReceipt(&e, o)
 	if o.action == pass {
 		return nil, nil
 	}
 	return h.Agent.word(&e, o), err
+}
+
+// recordFailure records a refusal that no check has made.
+func (h *Hook) recordFailure(e *event, err error) {
+	_, recorded := errors.AsType[*host.GuardError](err)
+	if h.Audit != nil && !recorded {
+		h.Audit.Event(string(host.Error), "stage", string(stages[e.moment]), "guard", "", "verdict", string(host.Error),
+			"tenant", h.Tenant, "run_id", e.sessionID, "session_id", e.sessionID, "reason", err.Error())
+	}
+}
+
+var stages = map[moment]abi.Stage{
+	prompting: abi.Input, beforeTool: abi.ToolCall, afterTool: abi.ToolResult, afterFailure: abi.ToolResult, beforeModel: abi.ToolResult,
 }
 
 // within gives up on f even where a context cannot stop it, as in reading input or compiling.

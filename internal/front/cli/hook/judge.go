@@ -13,6 +13,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/view"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // A trial is the checks of one event.
@@ -29,7 +30,7 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 	if err := t.plan(); err != nil || len(t.requests) == 0 {
 		return outcome{action: pass}, err
 	}
-	loaded, err := h.Load(host.WithApprover(t.approve), func(o *chain.Options) { o.Only = t.meets })
+	loaded, err := h.Load(host.WithApprover(t.approve), host.WithObserver(audit.Observe), func(o *chain.Options) { o.Only = t.meets })
 	if err != nil {
 		return outcome{}, err
 	}
@@ -46,6 +47,9 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 		return outcome{}, err
 	}
 	x := v.Begin(t.requests[0].Context)
+	if h.Audit != nil {
+		ctx, _ = h.Audit.Follow(ctx, x)
+	}
 	o, err := t.check(ctx, x)
 	x.End(ctx, o.action != refuse)
 	return o, err
@@ -104,7 +108,7 @@ func (t *trial) check(ctx context.Context, x *chain.Exchange) (outcome, error) {
 			continue
 		}
 		if err := r.Validate(); err != nil {
-			return outcome{}, chain.Failed(r.Stage, "", err).Err()
+			return outcome{}, fmt.Errorf("the hook's input: %w", err)
 		}
 		_, d := x.Check(ctx, r)
 		if d.Verdict == host.Error {
