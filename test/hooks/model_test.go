@@ -1,6 +1,6 @@
 //go:build realagents
 
-package agents_test
+package hooks_test
 
 import (
 	"encoding/json"

@@ -1,10 +1,10 @@
 //go:build realagents
 
-// Package agents_test runs the real coding agents under our hooks, against a scripted model.
+// Package hooks_test runs the real coding agents under our hooks, against a scripted model.
 //
 // Everything runs in a network namespace that has only loopback, with an empty home and a made-up key.
 // The script calls only file and MCP tools, so no shell command can run even if a hook fails.
-package agents_test
+package hooks_test
 
 import (
 	"fmt"
