@@ -169,7 +169,7 @@ func replaceFile(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer func() { _ = os.Remove(draft.Name()) }()
 	_, err = draft.Write(data)
 	if err := errors.Join(err, draft.Chmod(mode), draft.Close()); err != nil {
 		return err

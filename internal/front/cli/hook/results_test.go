@@ -53,7 +53,7 @@ func TestInputThatNeverEndsStopsTheTurn(t *testing.T) {
 	h := newHook(t, hook.ClaudeCode, blockMoon)
 	h.Timeout = time.Millisecond
 	r, w := io.Pipe()
-	defer w.Close()
+	t.Cleanup(func() { _ = w.Close() })
 	got, err := h.Answer(t.Context(), r)
 	if err == nil || got.Continue == nil || *got.Continue {
 		t.Errorf("%+v, %v", got, err)
