@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/guardrail/guardrail/host"
+	_ "github.com/guardrail/guardrail/host/javascript"
+	_ "github.com/guardrail/guardrail/host/starlark"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
@@ -32,19 +34,36 @@ func TestGoGuardsInTheSandbox(t *testing.T) {
 		req.Context = host.RunContext{Tenant: tenant, Usage: host.Usage{InputTokens: 9000, OutputTokens: 1001}}
 		return req
 	}
+	expectTheThreeGuards(t, h, example{spent("acme"), ""}, example{spent("other"), "the tenant's tokens are used up"})
+}
+
+func TestScriptsAnswerAsTheGoGuardsDo(t *testing.T) {
+	const policy = "input = [{guard = 'no_emailEXT'}]\noutput = [{guard = 'max_lengthEXT'}, {guard = 'must_citeEXT'}]"
+	for _, extension := range []string{".star", ".js"} {
+		files := hosttest.Files{}
+		for _, name := range []string{"no-email", "max-length", "must-cite"} {
+			file := strings.ReplaceAll(name, "-", "_") + extension
+			files[file] = []byte(read(t, name+"/"+file))
+		}
+		expectTheThreeGuards(t, hosttest.Load(t, strings.ReplaceAll(policy, "EXT", extension), files))
+	}
+}
+
+type example struct {
+	request host.Request
+	reason  string
+}
+
+func expectTheThreeGuards(t *testing.T, h *host.Host, more ...example) {
+	t.Helper()
 	answer := func(text string) host.Request { return host.Request{Stage: host.StageOutput, Output: text} }
-	for i, tc := range []struct {
-		request host.Request
-		reason  string
-	}{
+	for i, tc := range append([]example{
 		{hosttest.Input("hello"), ""},
 		{hosttest.Input("mail kim@example.org"), "email address in message 1"},
-		{spent("acme"), ""},
-		{spent("other"), "the tenant's tokens are used up"},
 		{answer("Source: " + strings.Repeat("字", 1992)), ""},
 		{answer("Source: " + strings.Repeat("字", 1993)), "longer than 2,000 characters"},
 		{answer("42"), "missing source citation"},
-	} {
+	}, more...) {
 		if d := h.Check(t.Context(), tc.request); d.Reason != tc.reason || (d.Verdict == host.Pass) != (tc.reason == "") {
 			t.Errorf("case %d: %s %q, want %q", i+1, d.Verdict, d.Reason, tc.reason)
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 func check(req guard.Request) guard.Verdict {
-	if !strings.Contains(strings.ToLower(req.Text()), "source:") {
+	if !req.Aside() && !strings.Contains(strings.ToLower(req.Text()), "source:") {
 		return guard.Block("missing source citation")
 	}
 	return guard.Pass

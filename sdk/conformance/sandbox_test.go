@@ -15,16 +15,23 @@ import (
 
 // conform holds one build of the probe to every case.
 func conform(t *testing.T, wasm []byte) {
+	conformWith(t, wasm, func(config []byte) []byte { return config })
+}
+
+// conformWith is conform for a module that takes each case's config in another form.
+func conformWith(t *testing.T, wasm []byte, configFor func([]byte) []byte) {
 	module, err := sandbox.Compile(t.Context(), wasm, testenv.CacheDir())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer module.Close()
 	for _, c := range cases(t) {
+		c.Config = configFor([]byte(c.config()))
 		t.Run(c.Name, func(t *testing.T) { runCase(t, module, c, sandbox.Limits{Memory: 256 << 20}, 2) })
 	}
 	t.Run("a reused instance frees what its calls allocate", func(t *testing.T) {
 		c := testCase{
+			Config:  configFor([]byte(defaultConfig)),
 			Request: []byte(`{"stage": "output", "output": "` + strings.Repeat("1", 1<<20) + `", "context": {"deps": {"op": "digits"}}}`),
 			Want:    answer{Verdict: "pass", Log: []string{"1048576 1048576"}},
 		}

@@ -1,4 +1,4 @@
-// Package build compiles the built-in guards' modules, and tells when one is older than its source.
+// Package build compiles the modules of the built-in guards and of the interpreters, and tells when one is older than its source.
 // It runs in the folder of package guards.
 package build
 
@@ -37,9 +37,7 @@ func sumFile(module string) string  { return filepath.Join("wasm", module+".sum"
 
 // Module compiles a module and records what it was built from.
 func Module(module string) error {
-	err := goCommand("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
-		"-o", wasmFile(module), "./modules/"+module).Run()
-	if err != nil {
+	if err := compile(module); err != nil {
 		return err
 	}
 	sum, err := checksums(module)
@@ -47,6 +45,14 @@ func Module(module string) error {
 		return err
 	}
 	return os.WriteFile(sumFile(module), sum, 0o644)
+}
+
+func compile(module string) error {
+	if module == JavaScript {
+		return buildJavaScript()
+	}
+	return goCommand("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
+		"-o", wasmFile(module), "./modules/"+module).Run()
 }
 
 // Fresh reports whether the module was built from today's source. Content decides, since git keeps no file times.
@@ -62,27 +68,37 @@ func Fresh(module string) (bool, error) {
 	return bytes.Equal(recorded, sum), err
 }
 
-// checksums leaves the standard library out, so that another Go release does not make a module stale.
 func checksums(module string) ([]byte, error) {
-	listed, err := goCommand("list", "-deps", "-json=Dir,GoFiles,EmbedFiles,Module", "./modules/"+module).Output()
-	if err != nil {
-		return nil, err
-	}
 	source := sha256.New()
-	for packages := json.NewDecoder(bytes.NewReader(listed)); packages.More(); {
-		var p goPackage
-		if err := packages.Decode(&p); err != nil {
-			return nil, err
-		}
-		if err := p.hash(source); err != nil {
-			return nil, err
-		}
+	if err := hashSource(source, module); err != nil {
+		return nil, err
 	}
 	wasm, err := os.ReadFile(wasmFile(module))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
 	return fmt.Appendf(nil, "source %x\nmodule %x\n", source.Sum(nil), sha256.Sum256(wasm)), err
+}
+
+// hashSource leaves the standard library out, so that another Go release does not make a module stale.
+func hashSource(w io.Writer, module string) error {
+	if module == JavaScript {
+		return hashJavaScript(w)
+	}
+	listed, err := goCommand("list", "-deps", "-json=Dir,GoFiles,EmbedFiles,Module", "./modules/"+module).Output()
+	if err != nil {
+		return err
+	}
+	for packages := json.NewDecoder(bytes.NewReader(listed)); packages.More(); {
+		var p goPackage
+		if err := packages.Decode(&p); err != nil {
+			return err
+		}
+		if err := p.hash(w); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type goPackage struct {
@@ -99,8 +115,12 @@ func (p goPackage) hash(w io.Writer) error {
 		_, err := fmt.Fprintln(w, p.Module.Path, p.Module.Version)
 		return err
 	}
-	for _, name := range slices.Concat(p.GoFiles, p.EmbedFiles) {
-		content, err := os.ReadFile(filepath.Join(p.Dir, name))
+	return hashFiles(w, p.Dir, slices.Concat(p.GoFiles, p.EmbedFiles))
+}
+
+func hashFiles(w io.Writer, dir string, names []string) error {
+	for _, name := range names {
+		content, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/mask"
@@ -23,6 +25,9 @@ import (
 
 // configureTime is the least that a guard has for starting, however short the timeout of its checks.
 const configureTime = 10 * time.Second
+
+// maxStarting bounds the guards that start at once, since each holds an instance meanwhile.
+const maxStarting = 16
 
 // loaded is one version of the policy, ready to run.
 type loaded struct {
@@ -85,7 +90,8 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
 	l := &loaded{policy: p, chains: map[abi.Stage][]*guard{}, models: openModels(p.Models)}
 	errs := make([]error, len(p.Guards))
-	var starting sync.WaitGroup
+	var starting errgroup.Group
+	starting.SetLimit(maxStarting)
 	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
 	for i, entry := range p.Guards {
 		if h.options.Only != nil && !h.options.Only(entry) {
@@ -100,9 +106,12 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 		} else if key != "" {
 			firsts[key] = g
 		}
-		starting.Go(func() { errs[i] = h.start(ctx, l, g) })
+		starting.Go(func() error {
+			errs[i] = h.start(ctx, l, g)
+			return nil
+		})
 	}
-	starting.Wait()
+	_ = starting.Wait()
 	for g, first := range twins {
 		g.started = first.started
 	}
@@ -146,7 +155,7 @@ func shareSieve(chain []*guard) {
 }
 
 func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
-	if g.Builtin == nil && g.Path == "" {
+	if g.Builtin == nil && g.Script == nil && g.Path == "" {
 		f := h.options.Functions[g.Guard.Guard]
 		if f == nil {
 			return errors.New("its Go function is nil")
@@ -162,6 +171,8 @@ func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
 		Services: &services{check: &check{host: h, loaded: l}, guard: g},
 	}
 	switch {
+	case g.Script != nil:
+		g.runner, err = h.startScript(configure, g, limits)
 	case g.Engine == "":
 		g.runner, err = h.startSandboxed(configure, l, g, wasm, limits)
 	case optin.Extism == nil:

@@ -17,6 +17,9 @@ type Runner interface {
 // Extism loads a plug-in; configure is the call that starts it. Package host/extism sets this.
 var Extism func(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir string) (Runner, error)
 
+// Interpreters holds the module of each language of scripts. Packages host/starlark and host/javascript add to this.
+var Interpreters = map[string][]byte{}
+
 // Redis opens a shared store, whether or not the server is up. Package host/redis sets this.
 // Unless acceptLoss is set, the store refuses a server that could lose or evict its keys.
 var Redis func(url, prefix string, acceptLoss bool) (state.Store, error)

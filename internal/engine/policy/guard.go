@@ -72,8 +72,10 @@ type Guard struct {
 	hasMemory                   bool
 	FailOpen, Reuse, Background bool
 
-	// Builtin is set for a built-in, and Wasm, read from Path, for a module. A Go function has neither.
+	// Builtin is set for a built-in, and Wasm, read from Path, for a module. Script is set for a script,
+	// which has a Path too, and for a rule. A Go function has none of them.
 	Builtin *guards.Manifest
+	Script  *Script
 	Wasm    []byte
 	Path    string
 }
@@ -129,7 +131,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 		return err
 	}
 	if g.Path == "" && (t.Has("sha256") || t.Has("engine")) {
-		return errors.New(`"sha256" and "engine" apply only to a .wasm file`)
+		return errors.New(`"sha256" and "engine" apply only to a guard in a file`)
 	}
 	if t.Has("sha256") {
 		sum := sha256.Sum256(g.Wasm)
@@ -149,6 +151,9 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 			return fmt.Errorf("config: %w", err)
 		}
 	}
+	if g.Script != nil {
+		return l.finishScript(g, config)
+	}
 	return nil
 }
 
@@ -156,7 +161,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 func (l *loader) checkKeys(g *Guard, t *table.Table) {
 	switch {
 	case g.Guard == "":
-		t.Fail(`needs "guard": a built-in's name, or a path ending in .wasm`)
+		t.Fail(`needs "guard": a built-in's name, or a path ending in .wasm, .star or .js`)
 	case t.Has("tools") && g.Stage != abi.ToolCall && g.Stage != abi.ToolResult:
 		t.Fail(`"tools" applies only at the tool_call and tool_result stages`)
 	case t.Has("scope") && g.Stage != abi.Input && g.Stage != abi.Trajectory:
@@ -191,11 +196,18 @@ func (l *loader) find(g *Guard) (err error) {
 		g.Path = l.resolve(g.File, name)
 		g.Wasm, err = l.read(g.Path, maxModuleBytes)
 		name = strings.TrimSuffix(filepath.Base(name), extension)
+	case languageOf(name) != "":
+		g.Path, g.Script = l.resolve(g.File, name), &Script{Language: languageOf(name)}
+		g.Wasm, err = l.read(g.Path, maxScriptBytes)
+		name = strings.TrimSuffix(filepath.Base(name), extension)
+	case strings.EqualFold(name, guards.Rule.Name):
+		g.Script = &Script{Language: Starlark}
+		g.Guard, name = guards.Rule.Name, guards.Rule.Name
 	case strings.ContainsAny(name, `./\`):
-		return errors.New("a guard's path must end in .wasm")
+		return errors.New("a guard's path must end in .wasm, .star or .js")
 	default:
 		if g.Builtin = guards.Find(strings.ToLower(name)); g.Builtin == nil {
-			return suggest.Unknown("guard", name, append(guards.Names(), l.functions...))
+			return suggest.Unknown("guard", name, slices.Concat(guards.Names(), []string{guards.Rule.Name}, l.functions))
 		}
 		g.Guard, name = g.Builtin.Name, g.Builtin.Name
 	}

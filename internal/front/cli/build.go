@@ -35,6 +35,10 @@ func runBuild(cmd *cobra.Command, args []string) error {
 		return errors.New("build takes one folder; put the compiler's flags after --")
 	}
 	dir := append(args[:len(args):len(args)], ".")[0]
+	language, err := scaffold.Of(dir)
+	if err != nil {
+		return err
+	}
 	// An interrupted build still removes its work folder.
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 	defer stop()
@@ -42,7 +46,11 @@ func runBuild(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "built %s (%s)\nsha256 = \"%x\"\n",
-		printable(filepath.Join(dir, scaffold.Module)), humanize.IBytes(uint64(len(wasm))), sha256.Sum256(wasm))
+	file := printable(filepath.Join(dir, language.File()))
+	done := fmt.Sprintf("built %s (%s)", file, humanize.IBytes(uint64(len(wasm))))
+	if language.IsScript() {
+		done = file + " needs no build"
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nsha256 = \"%x\"\n", done, sha256.Sum256(wasm))
 	return err
 }

@@ -15,9 +15,11 @@ import (
 
 	"github.com/guardrail/guardrail"
 	"github.com/guardrail/guardrail/host"
-	_ "github.com/guardrail/guardrail/host/extism" // engine = "extism"
-	_ "github.com/guardrail/guardrail/host/redis"  // [store]
-	_ "github.com/guardrail/guardrail/host/sqlite" // [store], and the default of loadDurable
+	_ "github.com/guardrail/guardrail/host/extism"     // engine = "extism"
+	_ "github.com/guardrail/guardrail/host/javascript" // .js guards
+	_ "github.com/guardrail/guardrail/host/redis"      // [store]
+	_ "github.com/guardrail/guardrail/host/sqlite"     // [store], and the default of loadDurable
+	_ "github.com/guardrail/guardrail/host/starlark"   // rules and .star guards
 	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 

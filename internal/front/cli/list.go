@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -13,22 +14,27 @@ import (
 )
 
 func newList() *cobra.Command {
+	all := append(guards.Names(), guards.Rule.Name)
+	slices.Sort(all)
 	cmd := &cobra.Command{
 		Use:       "list [GUARD...]",
 		Short:     "List the built-in guards with their config keys",
-		ValidArgs: guards.Names(),
+		ValidArgs: all,
 		Args:      cobra.ArbitraryArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the list as JSON")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if len(names) == 0 {
-			names = guards.Names()
+			names = all
 		}
 		var manifests []*guards.Manifest
 		for _, name := range names {
 			m := guards.Find(name)
+			if name == guards.Rule.Name {
+				m = guards.Rule
+			}
 			if m == nil {
-				return suggest.Unknown("guard", name, guards.Names())
+				return suggest.Unknown("guard", name, all)
 			}
 			manifests = append(manifests, m)
 		}

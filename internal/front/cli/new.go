@@ -17,7 +17,8 @@ func newNew() *cobra.Command {
 		Short: "Write a working guard, with its policy, its test cases and the SDK",
 		Long: "Write a working guard, with its policy, its test cases and a copy of the SDK, into DIR.\n" +
 			"If any of those files exists, nothing is written.",
-		Example: "  guardrail new my-guard --lang rust\n  cd my-guard && guardrail build && guardrail test",
+		Example: "  guardrail new my-script --lang js && cd my-script && guardrail test\n" +
+			"  guardrail new my-guard --lang rust && cd my-guard && guardrail build && guardrail test",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || args[0] == "" {
 				return errors.New("new needs one folder, as in: guardrail new my-guard --lang rust")
@@ -35,8 +36,12 @@ func newNew() *cobra.Command {
 		if err := language.New(args[0]); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "The guard is in %s. In its folder, run:\n  guardrail build\n  guardrail test\n",
-			printable(filepath.Join(args[0], language.Source)))
+		steps := "  guardrail test\n"
+		if !language.IsScript() {
+			steps = "  guardrail build\n" + steps
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "The guard is in %s. In its folder, run:\n%s",
+			printable(filepath.Join(args[0], language.Source)), steps)
 		return err
 	}
 	return cmd

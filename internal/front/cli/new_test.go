@@ -67,7 +67,7 @@ func TestNewBuildAndTestWorkInEveryLanguageAndTheGuardsChain(t *testing.T) {
 		t.Run(l.Name, func(t *testing.T) {
 			newGuard(t, root, l)
 			names = append(names, l.Name)
-			policy += fmt.Sprintf("[[input]]\nguard = '%s/guard.wasm'\nname = '%[1]s'\n", l.Name)
+			policy += fmt.Sprintf("[[input]]\nguard = '%s/%s'\nname = '%[1]s'\n", l.Name, l.File())
 		})
 	}
 	t.Run("one policy chains them and an Extism plug-in", func(t *testing.T) {
@@ -88,7 +88,7 @@ func TestNewBuildAndTestWorkInEveryLanguageAndTheGuardsChain(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if said, status := guardrailIn(t, root, "test"); status != 0 || !strings.Contains(said, "7 cases") {
+		if said, status := guardrailIn(t, root, "test"); status != 0 || !strings.Contains(said, "9 cases") {
 			t.Errorf("exit status %d\n%s", status, said)
 		}
 	})

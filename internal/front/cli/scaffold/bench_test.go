@@ -9,32 +9,39 @@ import (
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
-// BenchmarkFirstGuard makes the table in docs/languages.md.
+// BenchmarkFirstGuard makes the table in docs/writing-guards.md.
 func BenchmarkFirstGuard(b *testing.B) {
-	const sentence = "Could you summarise the report? "
-	request := hosttest.Input(strings.Repeat(sentence, 1024/len(sentence)))
+	b.Run("rule", func(b *testing.B) {
+		measure(b, "[[input]]\nguard = 'rule'\nconfig.block = '\"CONFIDENTIAL\" in text'\n", nil)
+	})
 	for _, language := range scaffold.Names() {
 		b.Run(language, func(b *testing.B) {
-			files := firstGuard(b, language)
-			for _, load := range []struct{ name, cache string }{{"load", ""}, {"cached load", b.TempDir() + "/cache"}} {
-				b.Run(load.name, func(b *testing.B) {
-					once := func() { must(b, hosttest.Load(b, policy, files, host.WithCacheDir(load.cache)).Close()) }
-					once()
-					for b.Loop() {
-						once()
-					}
-					b.ReportMetric(float64(len(files["guard.wasm"]))/1024, "KiB")
-				})
+			policy, files := firstGuard(b, language)
+			measure(b, policy, files)
+		})
+	}
+}
+
+func measure(b *testing.B, policy string, files hosttest.Files) {
+	const sentence = "Could you summarise the report? "
+	request := hosttest.Input(strings.Repeat(sentence, 1024/len(sentence)))
+	for _, load := range []struct{ name, cache string }{{"load", ""}, {"cached load", b.TempDir() + "/cache"}} {
+		b.Run(load.name, func(b *testing.B) {
+			once := func() { must(b, hosttest.Load(b, policy, files, host.WithCacheDir(load.cache)).Close()) }
+			once()
+			for b.Loop() {
+				once()
 			}
-			for _, call := range []struct{ name, keys string }{{"call", ""}, {"reused call", "reuse = true"}} {
-				b.Run(call.name, func(b *testing.B) {
-					h := hosttest.Load(b, policy+call.keys, files)
-					for b.Loop() {
-						if d := h.Check(b.Context(), request); d.Verdict != host.Pass {
-							b.Fatal(d.Message)
-						}
-					}
-				})
+			b.ReportMetric(float64(len(files[scaffold.Module]))/1024, "KiB")
+		})
+	}
+	for _, call := range []struct{ name, keys string }{{"call", ""}, {"reused call", "reuse = true"}} {
+		b.Run(call.name, func(b *testing.B) {
+			h := hosttest.Load(b, policy+call.keys, files)
+			for b.Loop() {
+				if d := h.Check(b.Context(), request); d.Verdict != host.Pass {
+					b.Fatal(d.Message)
+				}
 			}
 		})
 	}

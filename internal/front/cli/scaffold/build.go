@@ -27,21 +27,35 @@ type builder struct {
 	messages io.Writer
 }
 
+// Of returns the language of the guard in dir.
+func Of(dir string) (*Language, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder; name the one that guardrail new wrote", dir)
+	}
+	b := &builder{dir: dir}
+	i := slices.IndexFunc(Languages, func(l *Language) bool { return slices.ContainsFunc(l.markers, b.has) })
+	if i < 0 {
+		return nil, fmt.Errorf("%s holds no guard: it has no go.mod, Cargo.toml, asconfig.json, guard.zig or .c file; start one with guardrail new", dir)
+	}
+	return Languages[i], nil
+}
+
 // Build compiles the guard in dir to Module there, and returns the module. The flags go to the compiler after
 // its usual ones, and what it says goes to messages. A failure leaves an earlier module as it was.
+// A script needs no build, and is returned as it is.
 func Build(ctx context.Context, dir string, flags []string, messages io.Writer) ([]byte, error) {
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder; name the one that guardrail new wrote", dir)
+	language, err := Of(dir)
+	if err != nil {
+		return nil, err
+	}
+	if language.IsScript() {
+		return os.ReadFile(filepath.Join(dir, language.Source))
 	}
 	b := &builder{ctx: ctx, dir: absolute, flags: flags, messages: messages}
-	i := slices.IndexFunc(Languages, func(l *Language) bool { return slices.ContainsFunc(l.markers, b.has) })
-	if i < 0 {
-		return nil, fmt.Errorf("%s holds no guard: it has no go.mod, Cargo.toml, asconfig.json, guard.zig or .c file; start one with guardrail new", dir)
-	}
 	// Working inside dir lets a rename put the module in place, so that a server that watches it never reads half.
 	work, err := os.MkdirTemp(absolute, ".build-")
 	if err != nil {
@@ -49,7 +63,7 @@ func Build(ctx context.Context, dir string, flags []string, messages io.Writer) 
 	}
 	defer os.RemoveAll(work)
 	b.out = filepath.Join(work, Module)
-	made, err := Languages[i].build(b)
+	made, err := language.build(b)
 	if err != nil {
 		return nil, fmt.Errorf("could not build %s: %w", filepath.Join(dir, Module), err)
 	}

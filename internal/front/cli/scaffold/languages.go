@@ -24,7 +24,7 @@ type Language struct {
 	// markers are patterns of file names by which a folder is known to be in this language.
 	markers []string
 	ignore  string
-	// build returns the path of the module that it made.
+	// build returns the path of the module that it made. It is nil for a language of scripts.
 	build func(*builder) (string, error)
 }
 
@@ -35,6 +35,19 @@ var Languages = []*Language{
 	{"assemblyscript", "guard.ts", []string{"as"}, []string{"asconfig.json"}, "/node_modules/\n", buildAssemblyScript},
 	{"zig", "guard.zig", nil, []string{"guard.zig"}, "/.zig-cache/\n", buildZig},
 	{"c", "guard.c", nil, []string{"*.c"}, "", buildC},
+	{"js", "guard.js", []string{"javascript"}, []string{"guard.js"}, "", nil},
+	{"starlark", "guard.star", []string{"star"}, []string{"guard.star"}, "", nil},
+}
+
+// IsScript reports whether a policy runs the source itself, with no build.
+func (l *Language) IsScript() bool { return l.build == nil }
+
+// File returns the name of the file that a policy runs.
+func (l *Language) File() string {
+	if l.IsScript() {
+		return l.Source
+	}
+	return Module
 }
 
 // Names lists the languages' names.

@@ -20,6 +20,7 @@ import (
 
 //go:embed templates/*.toml templates/go/*.go templates/rust/Cargo.toml templates/rust/src/*.rs
 //go:embed templates/assemblyscript/*.ts templates/assemblyscript/*.json templates/c/*.c templates/zig/*.zig
+//go:embed templates/js/*.js* templates/starlark/*.star templates/starlark/*.json templates/starlark/.vscode/*.json
 var templates embed.FS
 
 // files holds contents by slash-separated name.
@@ -36,9 +37,11 @@ func (l *Language) New(dir string) error {
 	if err != nil {
 		return err
 	}
-	// An ignore file is a courtesy, so one that is there already is no reason to stop.
-	if _, err := os.Lstat(filepath.Join(dir, ".gitignore")); err == nil {
-		delete(all, ".gitignore")
+	// These are courtesies, so one that is there already is no reason to stop.
+	for _, name := range []string{".gitignore", ".vscode/settings.json"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			delete(all, name)
+		}
 	}
 	names := slices.Sorted(maps.Keys(all))
 	for _, name := range names {
@@ -70,7 +73,10 @@ func create(name string, content []byte) error {
 }
 
 func (l *Language) files(guardName string) (files, error) {
-	all := files{".gitignore": []byte("/" + Module + "\n" + l.ignore)}
+	all := files{}
+	if !l.IsScript() {
+		all[".gitignore"] = []byte("/" + Module + "\n" + l.ignore)
+	}
 	for _, name := range []string{"guardrail.toml", "guardrail.test.toml"} {
 		content, err := templates.ReadFile("templates/" + name)
 		if err != nil {
@@ -83,7 +89,8 @@ func (l *Language) files(guardName string) (files, error) {
 	if err != nil {
 		return nil, err
 	}
-	all["guardrail.toml"] = []byte(strings.Replace(string(all["guardrail.toml"]), "NAME", string(quoted), 1))
+	filled := strings.NewReplacer("FILE", `"./`+l.File()+`"`, "NAME", string(quoted))
+	all["guardrail.toml"] = []byte(filled.Replace(string(all["guardrail.toml"])))
 	if err := all.add("", templates, "templates/"+l.Name); err != nil {
 		return nil, err
 	}

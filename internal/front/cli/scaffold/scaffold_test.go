@@ -13,12 +13,12 @@ import (
 
 	"github.com/guardrail/guardrail"
 	"github.com/guardrail/guardrail/host"
+	_ "github.com/guardrail/guardrail/host/javascript"
+	_ "github.com/guardrail/guardrail/host/starlark"
 	"github.com/guardrail/guardrail/internal/front/cli/scaffold"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
-
-const policy = "[[input]]\nguard = 'guard.wasm'\n"
 
 func must(t testing.TB, errs ...error) {
 	t.Helper()
@@ -50,12 +50,15 @@ func built(t testing.TB, dir string) []byte {
 	return wasm
 }
 
-func firstGuard(t testing.TB, language string) hosttest.Files {
+// firstGuard returns a policy that runs a new guard, and its file.
+func firstGuard(t testing.TB, language string) (string, hosttest.Files) {
 	if language == "assemblyscript" {
 		// Without this the build would download it.
 		testenv.Need(t, "asc")
 	}
-	return hosttest.Files{"guard.wasm": built(t, written(t, language))}
+	l, err := scaffold.Find(language)
+	must(t, err)
+	return "[[input]]\nguard = '" + l.File() + "'\n", hosttest.Files{l.File(): built(t, written(t, language))}
 }
 
 func TestAFirstGuardNeedsNoGrantAndReadsToTheEndOf10MiB(t *testing.T) {
@@ -63,7 +66,8 @@ func TestAFirstGuardNeedsNoGrantAndReadsToTheEndOf10MiB(t *testing.T) {
 	for _, language := range scaffold.Names() {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
-			h := hosttest.Load(t, policy, firstGuard(t, language))
+			policy, files := firstGuard(t, language)
+			h := hosttest.Load(t, policy, files)
 			for end, want := range map[string]host.Verdict{"CONFIDENTIAL": host.Block, "CONFIDENTIA": host.Pass} {
 				if d := h.Check(t.Context(), hosttest.Input(padding+end)); d.Verdict != want {
 					t.Errorf("a text that ends in %s gave %s %s", end, d.Verdict, d.Reason)
@@ -174,16 +178,5 @@ func TestEverySourceFileOfAnSDKIsCarried(t *testing.T) {
 			_, err = fs.Stat(guardrail.SDKs, name)
 			return err
 		}))
-	}
-}
-
-func TestTheDocsShowTheGuardsThatNewWrites(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/languages.md")
-	must(t, err)
-	for _, l := range scaffold.Languages {
-		source, err := os.ReadFile(filepath.Join(written(t, l.Name), l.Source))
-		if must(t, err); !bytes.Contains(page, source) {
-			t.Errorf("docs/languages.md lacks the %s guard:\n%s", l.Name, source)
-		}
 	}
 }

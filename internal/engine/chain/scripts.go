@@ -1,0 +1,26 @@
+package chain
+
+import (
+	"fmt"
+
+	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/sandbox"
+	"github.com/guardrail/guardrail/internal/engine/script"
+)
+
+// startScript starts a script or a rule on its language's interpreter. That imports every capability,
+// so the check that services makes on each use is the only one.
+func (h *Policies) startScript(configure *guest.Call, g *guard, limits sandbox.Limits) (optin.Runner, error) {
+	language := g.Script.Language
+	wasm := optin.Interpreters[language]
+	if wasm == nil {
+		return nil, fmt.Errorf("this program does not link the %s interpreter; %s", language, optin.Hint(language))
+	}
+	lazy, _ := builtinModules.LoadOrStore(language, &lazyModule{})
+	interpreter, err := lazy.(*lazyModule).get(configure.Context, wasm, h.options.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	return script.Start(configure, interpreter, g.Script, limits)
+}
