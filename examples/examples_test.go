@@ -1,11 +1,14 @@
 package examples_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/guardrail/guardrail/guards"
 	"github.com/guardrail/guardrail/host"
 	_ "github.com/guardrail/guardrail/host/javascript"
 	_ "github.com/guardrail/guardrail/host/starlark"
@@ -80,10 +83,26 @@ func TestWatGuard(t *testing.T) {
 	}
 }
 
-func TestEmbeddingProgram(t *testing.T) {
-	cmd := exec.Command("go", "run", "./examples/embed")
-	cmd.Dir = ".."
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasPrefix(string(out), "refused: input guardrail: ") {
-		t.Errorf("%s, %v", out, err)
+func TestEmbeddingProgramRunsAndCarriesNoInterpreter(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "embed.exe")
+	binary := testenv.Built(t, exec.Command("go", "build", "-o", program, "./embed"), program)
+	run := func(dir string) string {
+		cmd := exec.Command(program)
+		cmd.Dir = dir
+		out, _ := cmd.CombinedOutput()
+		return string(out)
+	}
+	if out := run(".."); !strings.HasPrefix(out, "refused: input guardrail: ") {
+		t.Error(out)
+	}
+	if bytes.Contains(binary, guards.Starlark) || bytes.Contains(binary, guards.JavaScript) {
+		t.Error("it carries an interpreter that it did not import")
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "guardrail.toml"), []byte("[[input]]\nguard = 'rule'\nconfig.ask = 'True'"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if out := run(dir); !strings.Contains(out, `import _ "github.com/guardrail/guardrail/host/starlark"`) {
+		t.Error(out)
 	}
 }

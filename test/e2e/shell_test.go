@@ -125,7 +125,7 @@ func depending(t *testing.T, block string) {
 func building(t *testing.T, block string) {
 	dir := filepath.Join(t.TempDir(), "guard")
 	mustPrint(t, "", fmt.Sprintf("guardrail new %q", dir), "")
-	write(t, filepath.Join(dir, "guard.go"), fence.FindStringSubmatch(pages(t)["docs/writing-guards.md"])[2])
+	write(t, filepath.Join(dir, "guard.go"), guardInTheDocs(t, "go"))
 	mustPrint(t, dir, block, "")
 	wasm, err := os.ReadFile(filepath.Join(dir, "guard.wasm"))
 	if err != nil {

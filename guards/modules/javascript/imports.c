@@ -18,7 +18,8 @@ IMPORT("compile") int host_compile(const char *source, size_t len, int syntax);
 IMPORT("find") int host_find(int handle, const char *text, int len, int skip, int *out, int cap);
 IMPORT("fold") size_t host_fold(const char *text, size_t len, char *buf, size_t cap);
 IMPORT_FROM("guardrail_counter_v1", "take") int host_take(const char *key, size_t len, int limit, uint32_t window);
-IMPORT_FROM("guardrail_model_v1", "call") void host_model(const char *name, size_t name_len, const char *json, size_t len);
+IMPORT_FROM("guardrail_model_v1", "call")
+void host_model(const char *name, size_t name_len, const char *json, size_t len);
 
 // A cursor is one place in a text, counted both ways. Moving it costs the distance, so offsets in order cost one pass.
 typedef struct {
@@ -32,20 +33,24 @@ static bool within_character(const cursor *c) { return c->byte < c->len && (c->d
 
 static void step_forward(cursor *c) {
   c->unit += units_at(c);
-  do c->byte++;
+  do
+    c->byte++;
   while (within_character(c));
 }
 
 static void step_back(cursor *c) {
-  do c->byte--;
+  do
+    c->byte--;
   while (c->byte > 0 && within_character(c));
   c->unit -= units_at(c);
 }
 
 // seek moves the cursor until count, which is its byte or its unit, reaches target or the text ends.
 static void seek(cursor *c, const int *count, int target) {
-  while (*count > target && c->byte > 0) step_back(c);
-  while (*count < target && c->byte < c->len) step_forward(c);
+  while (*count > target && c->byte > 0)
+    step_back(c);
+  while (*count < target && c->byte < c->len)
+    step_forward(c);
 }
 
 static cursor request_text;
@@ -73,7 +78,8 @@ typedef struct {
 
 static JSValue read_value(JSContext *js, argument path) {
   int size = host_size(path.data, path.len);
-  if (size < 0) return JS_UNDEFINED;
+  if (size < 0)
+    return JS_UNDEFINED;
   char *data = malloc(size + 1);
   JSValue value = JS_NewStringLen(js, data, host_read(path.data, path.len, data, size));
   free(data);
@@ -114,9 +120,10 @@ static double random_fraction(void) {
   return (double)(bits >> 11) / (double)(1ULL << 53);
 }
 
-#define IMPORTS(X)                                                                                      \
-  X(read) X(kind) X(count) X(block) X(ask) X(fail) X(log) X(span) X(detail) X(compile) X(test) X(find) \
-  X(fold) X(take) X(model) X(toBytes) X(toUnits) X(random)
+#define IMPORTS(X)                                                                                                     \
+  X(read)                                                                                                              \
+  X(kind) X(count) X(block) X(ask) X(fail) X(log) X(span) X(detail) X(compile) X(test) X(find) X(fold) X(take)         \
+      X(model) X(toBytes) X(toUnits) X(random)
 
 #define AS_CONSTANT(name) IMPORT_##name,
 #define AS_NAME(name) #name,
@@ -126,50 +133,50 @@ static const char *const names[] = {IMPORTS(AS_NAME)};
 static JSValue dispatch(JSContext *js, int import, const argument *a) {
   int match[2];
   switch (import) {
-    case IMPORT_read:
-      return read_value(js, a[0]);
-    case IMPORT_kind:
-      return JS_NewInt32(js, host_kind(a[0].data, a[0].len));
-    case IMPORT_count:
-      return JS_NewInt32(js, host_count(a[0].data, a[0].len));
-    case IMPORT_block:
-      host_block(a[0].data, a[0].len);
-      break;
-    case IMPORT_ask:
-      host_ask(a[0].data, a[0].len);
-      break;
-    case IMPORT_fail:
-      host_fail(a[0].data, a[0].len);
-    case IMPORT_log:
-      host_log(a[0].data, a[0].len);
-      break;
-    case IMPORT_span:
-      host_span(a[0].number, a[1].number, a[2].data, a[2].len);
-      break;
-    case IMPORT_detail:
-      host_detail(a[0].data, a[0].len, a[1].data, a[1].len);
-      break;
-    case IMPORT_compile:
-      return JS_NewInt32(js, host_compile(a[0].data, a[0].len, a[1].number));
-    case IMPORT_test:
-      return JS_NewBool(js, host_find(a[0].number, a[1].data, length_to_search(a[1]), 0, match, 1));
-    case IMPORT_find:
-      return find(js, a[0].number, a[1]);
-    case IMPORT_fold:
-      return fold(js, a[0]);
-    case IMPORT_take:
-      return JS_NewBool(js, host_take(a[0].data, a[0].len, a[1].number, (uint32_t)a[2].number));
-    case IMPORT_model:
-      host_model(a[0].data, a[0].len, a[1].data, a[1].len);
-      break;
-    case IMPORT_toBytes:
-      seek(text(), &request_text.unit, a[0].number);
-      return JS_NewInt32(js, request_text.unit < a[0].number ? -1 : request_text.byte);
-    case IMPORT_toUnits:
-      seek(text(), &request_text.byte, a[0].number);
-      return JS_NewInt32(js, request_text.unit);
-    case IMPORT_random:
-      return JS_NewFloat64(js, random_fraction());
+  case IMPORT_read:
+    return read_value(js, a[0]);
+  case IMPORT_kind:
+    return JS_NewInt32(js, host_kind(a[0].data, a[0].len));
+  case IMPORT_count:
+    return JS_NewInt32(js, host_count(a[0].data, a[0].len));
+  case IMPORT_block:
+    host_block(a[0].data, a[0].len);
+    break;
+  case IMPORT_ask:
+    host_ask(a[0].data, a[0].len);
+    break;
+  case IMPORT_fail:
+    host_fail(a[0].data, a[0].len);
+  case IMPORT_log:
+    host_log(a[0].data, a[0].len);
+    break;
+  case IMPORT_span:
+    host_span(a[0].number, a[1].number, a[2].data, a[2].len);
+    break;
+  case IMPORT_detail:
+    host_detail(a[0].data, a[0].len, a[1].data, a[1].len);
+    break;
+  case IMPORT_compile:
+    return JS_NewInt32(js, host_compile(a[0].data, a[0].len, a[1].number));
+  case IMPORT_test:
+    return JS_NewBool(js, host_find(a[0].number, a[1].data, length_to_search(a[1]), 0, match, 1));
+  case IMPORT_find:
+    return find(js, a[0].number, a[1]);
+  case IMPORT_fold:
+    return fold(js, a[0]);
+  case IMPORT_take:
+    return JS_NewBool(js, host_take(a[0].data, a[0].len, a[1].number, (uint32_t)a[2].number));
+  case IMPORT_model:
+    host_model(a[0].data, a[0].len, a[1].data, a[1].len);
+    break;
+  case IMPORT_toBytes:
+    seek(text(), &request_text.unit, a[0].number);
+    return JS_NewInt32(js, request_text.unit < a[0].number ? -1 : request_text.byte);
+  case IMPORT_toUnits:
+    seek(text(), &request_text.byte, a[0].number);
+    return JS_NewInt32(js, request_text.unit);
+  case IMPORT_random:
+    return JS_NewFloat64(js, random_fraction());
   }
   return JS_UNDEFINED;
 }
@@ -188,7 +195,8 @@ static JSValue call(JSContext *js, JSValueConst self, int count, JSValueConst *v
   }
   JSValue result = dispatch(js, import, arguments);
   for (int i = 0; i < MAX_ARGUMENTS; i++) {
-    if (arguments[i].data != NULL) JS_FreeCString(js, arguments[i].data);
+    if (arguments[i].data != NULL)
+      JS_FreeCString(js, arguments[i].data);
   }
   return result;
 }

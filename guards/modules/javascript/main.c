@@ -13,10 +13,17 @@ static JSContext *js;
 // hooks is the object that the prelude returns.
 static JSValue hooks;
 
+// uncaught ends the call with the exception that is pending. The hook returns only if describing that throws too.
+static _Noreturn void uncaught(void) {
+  static const char reason[] = "threw a value that cannot be described";
+  JSValue thrown = JS_GetException(js);
+  JS_Call(js, JS_GetPropertyStr(js, hooks, "uncaught"), JS_UNDEFINED, 1, &thrown);
+  host_fail(reason, sizeof reason - 1);
+}
+
 static JSValue must(JSValue value) {
-  // The prelude catches all that a script throws, unless the script has broken what the prelude uses.
-  static const char reason[] = "the script changed a built-in object that its interpreter needs";
-  if (JS_IsException(value)) host_fail(reason, sizeof reason - 1);
+  if (JS_IsException(value))
+    uncaught();
   return value;
 }
 
@@ -64,7 +71,8 @@ static int run_to_end(const char *hook) {
   call_hook(hook, 0, NULL);
   JSContext *context;
   while (JS_IsJobPending(runtime)) {
-    if (JS_ExecutePendingJob(runtime, &context) < 0) call_hook("uncaught", 1, (JSValueConst[]){JS_GetException(js)});
+    if (JS_ExecutePendingJob(runtime, &context) < 0)
+      uncaught();
   }
   call_hook("finish", 0, NULL);
   return 0;

@@ -260,13 +260,10 @@
       end(result);
       call.ended = true;
     }
-    try {
-      const result = start();
-      if (typeof result?.then === "function") Promise.resolve(result).then(settle).catch(uncaught);
-      else settle(result);
-    } catch (thrown) {
-      uncaught(thrown);
-    }
+    // Catching here would make the engine forget where a string was thrown, so main.c does that.
+    const result = start();
+    if (typeof result?.then === "function") Promise.resolve(result).then(settle).catch(uncaught);
+    else settle(result);
   }
 
   return {

@@ -13,6 +13,8 @@ const (
 	charactersName = "$characters"
 )
 
+var patternMakers = []string{"regex", "exact", "words"}
+
 // adapt rewrites a parsed script, so that plain dicts and strings act as a guard's author expects:
 //
 //	x.name          becomes  $fields(x).name          a dict's keys are its fields
@@ -33,6 +35,8 @@ func adapt(tree syntax.Node) {
 			} else if slices.Contains(offsetMethods, node.Name.Name) {
 				node.X = through(charactersName, node.X)
 			}
+		case *syntax.Ident:
+			needsOwnInstance = needsOwnInstance || slices.Contains(patternMakers, node.Name)
 		case *syntax.IndexExpr:
 			node.X = through(charactersName, node.X)
 		case *syntax.SliceExpr:

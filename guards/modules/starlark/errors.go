@@ -36,10 +36,12 @@ func raise(err error) guard.Verdict {
 
 // pythonisms are what Python has and Starlark lacks, by a part of the parser's complaint.
 var pythonisms = [][2]string{
-	{"got for, want ','", "put the comprehension in brackets, as in any([x for x in y])"},
-	{"got for, want ')'", "put the comprehension in brackets, as in any([x for x in y])"},
+	{"got for, want", "put the comprehension in brackets, as in any([x for x in y])"},
 	{"got string literal", "Starlark has no f-strings; use % or format"},
-	{"illegal token", "Starlark has no import, is, try, class or with"},
+	{"got import,", "Starlark has no import; json, math and regex are there already"},
+	{"got is,", "Starlark has no is; write == None"},
+	{"got try,", "Starlark has no exceptions"},
+	{"got raise,", "Starlark has no exceptions; call fail"},
 	{"does not associate", "write a < b and b < c"},
 }
 

@@ -109,6 +109,7 @@ func detail(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs
 	if err != nil {
 		return nil, err
 	}
+	needsOwnInstance = true
 	guard.Detail(key, encoded)
 	return starlark.None, nil
 }
@@ -137,5 +138,6 @@ func model(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs 
 	if err != nil {
 		return nil, err
 	}
+	needsOwnInstance = true
 	return decodeOr(guard.Model(name, encoded), starlark.None)
 }

@@ -3,16 +3,20 @@
 //	{"file": NAME, "source": TEXT, "config": THE SCRIPT'S OWN}
 //
 // A rule has neither file nor source, since its expressions are in its own config.
+//
+// With the config {} the interpreter is blank: each check prepares the script that /config then holds, and runs it.
+// A script for which that is as good says so with the detail "light", and can then share instances with others.
 package main
 
 import (
 	"errors"
 	"fmt"
-	"runtime"
+	"strconv"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -24,7 +28,10 @@ func main() {}
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 
 var thread = &starlark.Thread{
-	Print: func(_ *starlark.Thread, line string) { guard.Log(line) },
+	Print: func(_ *starlark.Thread, line string) {
+		needsOwnInstance = true
+		guard.Log(line)
+	},
 	Load: func(*starlark.Thread, string) (starlark.StringDict, error) {
 		return nil, errors.New("a script is one file; json and math need no load")
 	},
@@ -45,6 +52,34 @@ var call struct {
 type judge func(ctx *record) (guard.Verdict, error)
 
 func setup(config guard.Value) (guard.Func, error) {
+	if !config.Get("config").Exists() {
+		return visit, nil
+	}
+	check, err := prepare(config)
+	// This comes last, so that a script cannot say it of itself.
+	guard.Detail("light", strconv.FormatBool(isLight(config)))
+	return check, err
+}
+
+// visit is the check of a blank interpreter.
+func visit(req guard.Request) guard.Verdict {
+	check, err := prepare(req.At("/config"))
+	if err != nil {
+		return guard.Fail(err.Error())
+	}
+	return check(req)
+}
+
+// needsOwnInstance is set by a script that makes patterns, or whose top level reads, logs or asks anything.
+var needsOwnInstance bool
+
+// isLight reports whether preparing the script is so quick and plain that it can be done again in each check.
+func isLight(config guard.Value) bool {
+	const maxBytes, maxSteps = 4 << 10, 1000
+	return !needsOwnInstance && thread.Steps <= maxSteps && len(config.String()) <= maxBytes
+}
+
+func prepare(config guard.Value) (guard.Func, error) {
 	own, err := decode(config.Get("config"))
 	if err != nil {
 		return nil, err
@@ -58,8 +93,6 @@ func setup(config guard.Value) (guard.Func, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	// Checks then start with a swept heap, and fit in it without growing the memory.
-	runtime.GC()
 	return func(guard.Request) guard.Verdict {
 		call.ctx, call.answered, call.parts, call.counted = newContext(), false, nil, nil
 		verdict, err := run(call.ctx)
@@ -70,8 +103,8 @@ func setup(config guard.Value) (guard.Func, error) {
 	}, nil
 }
 
-var subjects = map[starlark.String]string{
-	"input": "messages", "trajectory": "messages", "output": "output", "tool_call": "tool", "tool_result": "tool",
+var subjects = map[abi.Stage]string{
+	abi.Input: "messages", abi.Trajectory: "messages", abi.Output: "output", abi.ToolCall: "tool", abi.ToolResult: "tool",
 }
 
 func compileScript(config guard.Value) (judge, error) {
@@ -81,7 +114,7 @@ func compileScript(config guard.Value) (judge, error) {
 		return nil, err
 	}
 	return func(ctx *record) (guard.Verdict, error) {
-		subject, err := ctx.member(subjects[starlark.String(guard.Request{}.Stage())])
+		subject, err := ctx.member(subjects[request.Stage()])
 		if err != nil {
 			return guard.Pass, err
 		}

@@ -130,6 +130,7 @@ func textOfMessage(index int) string {
 
 // valueAt follows a path as a script gives it. The script's own config lies within the interpreter's.
 func valueAt(path string) guard.Value {
+	needsOwnInstance = true
 	for _, prefix := range []string{"/config", "/keys/config"} {
 		if rest, found := strings.CutPrefix(path, prefix); found && (rest == "" || rest[0] == '/') {
 			return request.At(prefix + "/config" + rest)

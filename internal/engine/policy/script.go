@@ -42,6 +42,14 @@ type Script struct {
 	Config json.RawMessage `json:"config"`
 }
 
+// Code returns what the script's author wrote: its source, or a rule's config.
+func (s *Script) Code() string {
+	if s.Source == nil {
+		return string(s.Config)
+	}
+	return *s.Source
+}
+
 // finishScript checks a rule's config or decodes a script's file, once the rest of the entry has been read.
 func (l *loader) finishScript(g *Guard, config map[string]any) error {
 	g.Script.Config = g.Config

@@ -1,18 +1,10 @@
-// Package script runs a script or a rule on an interpreter, which is an ordinary guard that takes the script as its
-// config. The interpreters are in guards/modules. The host adds two things.
-//
-// A script that is idle rests: its instances are freed, and its next check starts it again. So a policy, or a folder
-// of tenants, can hold thousands.
-//
-// An exception's message may quote checked text. So an interpreter fails with only the file and the line, and leaves
-// the message in the detail "exception", of which this package adds what is safe.
 package script
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
@@ -22,24 +14,22 @@ import (
 )
 
 const (
-	// restAfter is how long a script is kept ready without a check.
+	// restAfter is how often a ready script is asked whether it has had a check.
 	restAfter = time.Minute
-	// maxReadyAtLoad is how many scripts of the process may be ready before a new one starts out resting.
-	maxReadyAtLoad = 16
+	// crowd is how many scripts of a language may be ready before new ones start out resting, and light ones visit.
+	crowd          = 12
+	blankSetupTime = 10 * time.Second
 )
 
-// ready counts the scripts that have instances.
-var ready atomic.Int64
-
 type runner struct {
-	interpreter *sandbox.Module
+	interpreter *interpreter
 	script      *policy.Script
 	limits      sandbox.Limits
-	env         *guest.Env
 	setupTime   time.Duration
+	light       bool
 
-	// waking lets one check at a time start the script. Unlike a mutex, it can be waited for with a context.
-	waking chan struct{}
+	// waking lets one check at a time make the script ready, and visiting bounds those that borrow a blank.
+	waking, visiting gate
 
 	mu sync.Mutex
 	// pool is nil while the script rests.
@@ -50,51 +40,60 @@ type runner struct {
 }
 
 // Start runs the script's top level as the call configure, and so refuses a script that is broken.
-func Start(configure *guest.Call, interpreter *sandbox.Module, script *policy.Script, limits sandbox.Limits) (optin.Runner, error) {
+// It puts the interpreter's config into the call's Env, which checks must use too. The module must stay open.
+func Start(configure *guest.Call, module *sandbox.Module, script *policy.Script, limits sandbox.Limits) (optin.Runner, error) {
 	config, err := json.Marshal(script)
 	if err != nil {
 		return nil, err
 	}
 	configure.Env.Config = config
 	r := &runner{
-		interpreter: interpreter, script: script, limits: limits,
-		env: configure.Env, setupTime: configure.Timeout, waking: make(chan struct{}, 1),
+		interpreter: interpreterOf(module), script: script, limits: limits, setupTime: configure.Timeout,
+		waking: make(gate, 1), visiting: make(gate, callsAtOnce()),
 	}
 	if err := r.start(configure); err != nil {
 		return nil, err
 	}
-	if ready.Load() > maxReadyAtLoad {
+	r.light = script.Language == policy.Starlark && string(configure.Details["light"]) == "true" && !limits.Reuse
+	if r.interpreter.ready.Load() > crowd {
 		r.Close()
 	}
 	return r, nil
 }
 
 func (r *runner) start(configure *guest.Call) error {
-	pool, err := r.interpreter.NewPool(configure, r.limits)
+	pool, err := r.interpreter.module.NewPool(configure, r.limits)
 	if err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pool, r.timer = pool, time.AfterFunc(restAfter, r.restIfIdle)
-	ready.Add(1)
+	r.interpreter.ready.Add(1)
 	return nil
 }
 
 // Run implements optin.Runner.
 func (r *runner) Run(c *guest.Call) error {
-	pool := r.count(1)
-	defer r.count(-1)
-	if pool == nil {
-		var err error
-		if pool, err = r.wake(c); err != nil {
-			return err
-		}
-	}
-	if err := pool.Run(c); err != nil {
+	if err := r.run(c); err != nil {
 		return r.explain(err, c)
 	}
 	return nil
+}
+
+func (r *runner) run(c *guest.Call) error {
+	pool := r.count(1)
+	defer r.count(-1)
+	if pool != nil {
+		return pool.Run(c)
+	}
+	if r.light && r.interpreter.ready.Load() >= crowd {
+		return r.visiting.pass(c.Context, func() error { return r.interpreter.visit(c, r.limits) })
+	}
+	if err := r.waking.pass(c.Context, func() error { return r.wake(c) }); err != nil {
+		return err
+	}
+	return r.count(0).Run(c)
 }
 
 // count changes the number of checks under way, which keep the script from resting, and returns its pool.
@@ -106,18 +105,11 @@ func (r *runner) count(change int) *sandbox.Pool {
 	return r.pool
 }
 
-func (r *runner) wake(c *guest.Call) (*sandbox.Pool, error) {
-	select {
-	case r.waking <- struct{}{}:
-		defer func() { <-r.waking }()
-	case <-c.Context.Done():
-		return nil, c.Context.Err()
+func (r *runner) wake(c *guest.Call) error {
+	if r.count(0) != nil {
+		return nil
 	}
-	if pool := r.count(0); pool != nil {
-		return pool, nil
-	}
-	err := r.start(&guest.Call{Env: r.env, Context: c.Context, Timeout: r.setupTime, Services: c.Services})
-	return r.count(0), err
+	return r.start(&guest.Call{Env: c.Env, Context: c.Context, Timeout: r.setupTime, Services: c.Services})
 }
 
 func (r *runner) restIfIdle() {
@@ -137,7 +129,7 @@ func (r *runner) rest() {
 	r.timer.Stop()
 	r.pool.Close()
 	r.pool = nil
-	ready.Add(-1)
+	r.interpreter.ready.Add(-1)
 }
 
 // Close implements optin.Runner.
@@ -152,12 +144,21 @@ func (r *runner) Close() {
 // explain adds to a check's failure what is safe of its exception.
 func (r *runner) explain(err error, c *guest.Call) error {
 	var message string
-	if json.Unmarshal(c.Details["exception"], &message) != nil {
-		return err
+	if json.Unmarshal(c.Details["exception"], &message) == nil {
+		return fmt.Errorf("%w: %s", err, scrub(message, r.script.Code(), c.Text().String))
 	}
-	own := string(r.script.Config)
-	if r.script.Source != nil {
-		own = *r.script.Source
+	return err
+}
+
+// A gate lets as many through at once as it has room for.
+type gate chan struct{}
+
+func (g gate) pass(ctx context.Context, f func() error) error {
+	select {
+	case g <- struct{}{}:
+		defer func() { <-g }()
+		return f()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
-	return fmt.Errorf("%w: %s", err, scrub(message, own, c.Text().String))
 }

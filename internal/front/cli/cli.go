@@ -49,6 +49,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newCheck(), newValidate(), newList(), newTest(), newEval(), newNew(), newBuild(), newHook(), newServe())
+	root.AddCommand(newLicenses())
 	err := root.ExecuteContext(context.Background())
 	if err == nil {
 		return 0

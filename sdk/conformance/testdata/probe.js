@@ -7,7 +7,7 @@ let calls = 0;
 const lines = (...all) => all.forEach((line) => log(line ?? ""));
 const numbers = (...all) => log(...all.map((n) => (typeof n === "bigint" ? n : Number(n))));
 const show = (value) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-const bytes = (text) => encodeURIComponent(text).replace(/%../g, "x").length;
+const bytes = (text) => unescape(encodeURIComponent(text)).length;
 const recurse = (depth) => recurse(depth + 1) + 1;
 
 function kindOf(value) {
@@ -64,13 +64,7 @@ const ops = {
     lines(reply.name, reply.request.q);
   },
   digits(_, { text }) {
-    let [size, digits] = [0, 0];
-    for (let i = 0; i < text.length; i++) {
-      const unit = text.charCodeAt(i);
-      size += unit < 0x80 ? 1 : unit < 0x800 || (unit & 0xf800) === 0xd800 ? 2 : 3;
-      if (unit >= 48 && unit <= 57) digits++;
-    }
-    numbers(size, digits);
+    numbers(bytes(text), text.length - [..."0123456789"].reduce((rest, digit) => rest.replaceAll(digit, ""), text).length);
   },
   calls: () => numbers(++calls),
   panic() {
