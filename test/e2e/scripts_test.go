@@ -245,7 +245,7 @@ func TestAPromiseCannotLetARequestSlipThrough(t *testing.T) {
 		"[1].forEach(async () => { await 0; null.x })":               "error g.js:2: TypeError: cannot read property 'x' of null",
 		"try { await Promise.reject(1) } catch { return false }":     "pass",
 		"return (await Promise.all([0, 1].map(async (n) => n)))[1]":  "block",
-		"const f = () => f() + 1; f()":                               "error g.js:2: RangeError: Maximum call stack size exceeded",
+		"const f = () => f() + 1; f()":                               "error recursed too deeply",
 		"const f = (n) => n && f(n - 1); return f(500) + Math.max()": "block",
 	} {
 		expectInOrder(t, mustLoadScript(t, "output", "g.js", "async function check() {\n"+body+"\n}", ""), outputOf(`"hi"`), want)

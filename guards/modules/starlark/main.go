@@ -151,7 +151,7 @@ func findCheck(name, source string) (*starlark.Function, error) {
 	}
 	check, ok := globals["check"].(*starlark.Function)
 	if !ok {
-		return nil, fmt.Errorf("%s:1: defines no check; write def check(subject, ctx):", name)
+		return nil, fmt.Errorf("%s:1: defines no check; write def check(subject, ctx)", name)
 	}
 	const given = 2
 	named := check.NumParams() - check.NumKwonlyParams()

@@ -57,7 +57,7 @@ func TestFaultsNameTheFileTheKeyAndTheRemedy(t *testing.T) {
 		g + "reply = '" + strings.Repeat("[.", 200) + "' # " + strings.Repeat("{", 200) + "\nx = 1": `unknown key "x"`,
 		g + "[store]\nulr = 'x'":                                `[store]: unknown key "ulr"`,
 		"[[tool_call]]\nguard = 'mine'\ntools = ['[']":          "is not a glob",
-		"[[input]]\nguard = 'mine'\nsha256 = 'ab'":              "only to a .wasm file",
+		"[[input]]\nguard = 'mine'\nsha256 = 'ab'":              "only to a guard in a file",
 		"[[input]]\nguard = 'keywords'":                         `config needs "words"`,
 		"[[input]]\nguard = 'keywords'\nconfig.wrods = ['x']":   `unknown config key "wrods"; did you mean "words"?`,
 		"[[input]]\nguard = 'keywords'\nconfig.words = 'x'":     "must be a list of strings",

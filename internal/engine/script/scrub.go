@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // vocabulary holds the words of the interpreters' own messages.
@@ -27,11 +28,7 @@ var (
 	punctuation = " :;,.-+*/%<>=!?()[]"
 )
 
-const (
-	hidden = "…"
-	// A name shorter than this is in most texts, and tells nothing about one.
-	shortName = 4
-)
+const hidden = "…"
 
 // scrub returns what can be shown of an exception's message. That is the interpreter's own words, and the
 // script's unless the checked text has them too. Any other quotation, field or number is left out, and any
@@ -59,7 +56,7 @@ func scrub(message, source, checked string) string {
 			return cut(pieces[:clause])
 		}
 	}
-	return strings.Join(pieces, "")
+	return strings.TrimSuffix(strings.Join(pieces, ""), " (did you mean "+hidden+"?)")
 }
 
 func cut(kept []string) string { return strings.TrimSpace(strings.Join(kept, "") + " " + hidden) }
@@ -73,20 +70,30 @@ func isQuotation(rest, checked string) bool {
 func isSafe(p, source, checked string) bool {
 	name := strings.Trim(p, `."'`)
 	switch {
-	case len(p) == 1 && strings.Contains(punctuation, p):
-		return true
-	case slices.Contains(vocabulary, name):
+	case len(p) == 1 && strings.Contains(punctuation, p), slices.Contains(vocabulary, p):
 		return true
 	case name == "" || unicode.IsDigit(rune(name[0])):
 		return false
 	}
-	return hasWord(source, name) && (len(name) < shortName || !strings.Contains(checked, name))
+	return hasWord(source, name) && !hasWord(checked, name)
 }
 
-// hasWord reports whether text holds word, other than as part of a longer one.
+// hasWord reports whether text holds word, other than within a run of ASCII letters.
 func hasWord(text, word string) bool {
-	whole, err := regexp.Compile(`(^|\W)` + regexp.QuoteMeta(word) + `(\W|$)`)
-	return err == nil && whole.MatchString(text)
+	isLetterAt := func(i int) bool {
+		return i >= 0 && i < len(text) && text[i] < utf8.RuneSelf && unicode.IsLetter(rune(text[i]))
+	}
+	for from := 0; ; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return false
+		}
+		start := from + i
+		if !isLetterAt(start-1) && !isLetterAt(start+len(word)) {
+			return true
+		}
+		from = start + 1
+	}
 }
 
 func standsAlone(p string) bool {
