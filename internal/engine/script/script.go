@@ -17,7 +17,7 @@ const (
 	// restAfter is how often a ready script is asked whether it has had a check.
 	restAfter = time.Minute
 	// crowd is how many scripts of a language may be ready before new ones start out resting, and light ones visit.
-	crowd          = 12
+	crowd          = 24
 	blankSetupTime = 10 * time.Second
 )
 
