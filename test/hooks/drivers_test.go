@@ -94,8 +94,8 @@ type session struct {
 	driver
 	t                  *testing.T
 	home, project, url string
-	// flags are added to the agent's command line.
-	flags []string
+	// flags are added to the agent's command line, and env to its variables.
+	flags, env []string
 }
 
 func newSession(t *testing.T, agent string) *session {
@@ -136,7 +136,7 @@ func (s *session) run(prompt string, script ...call) (read, shown string) {
 	s.script, s.read = script, nil
 	command, env := s.start(s, prompt)
 	command[0] = filepath.Join(folder, "node_modules", command[0])
-	shown, err := s.exec(append(command, s.flags...), env)
+	shown, err := s.exec(append(command, s.flags...), append(env, s.env...))
 	s.t.Logf("the agent ended with %v:\n%.3000s", err, shown)
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -99,7 +99,7 @@ func (x *Exchange) spread(r *view.Request) (*view.Request, error) {
 // prepare makes a request ready for its guards. What comes from the model gets its values back, since guards and
 // approvers must see what will be shown or run. What goes to it is rid of the values that are already known.
 func (x *Exchange) prepare(r *view.Request) (*view.Request, *Decision) {
-	if len(x.loaded.shapes) == 0 || r.Seen {
+	if len(x.loaded.shapes) == 0 || r.Seen || x.OnlyMasks {
 		return r, nil
 	}
 	ready := x.spread

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
@@ -68,13 +69,27 @@ func (x *Exchange) Retain(ctx context.Context, names []string, reply *transcript
 	if !x.loaded.looksBack || len(names) == 0 {
 		return
 	}
+	x.keep(ctx, names, x.keptTurn(x.History.Then(reply)), x.loaded.policy.Masks.HistoryTTL)
+}
+
+// replyTime is how long a reply may take that is checked by another exchange than its request was.
+const replyTime = time.Hour
+
+// HandOver is Retain for the masked values alone, which the exchange that checks the reply can then Recall.
+func (x *Exchange) HandOver(ctx context.Context, name string) {
+	if x.masks.Len() > 0 && name != "" {
+		x.keep(ctx, []string{name}, x.keptTurn(x.History.Before(0)), replyTime)
+	}
+}
+
+func (x *Exchange) keep(ctx context.Context, names []string, kept keptTurn, lifetime time.Duration) {
 	ctx, cancel := afterwards(ctx)
 	defer cancel()
 	key, err := x.key(ctx)
 	if err == nil {
-		sealed := key.Encrypt(x.Run.Tenant, jsondoc.Encode(x.keptTurn(x.History.Then(reply))))
+		sealed := key.Encrypt(x.Run.Tenant, jsondoc.Encode(kept))
 		for _, name := range names {
-			err = errors.Join(err, x.host.store.Put(ctx, x.turnKey(name), sealed, x.loaded.policy.Masks.HistoryTTL))
+			err = errors.Join(err, x.host.store.Put(ctx, x.turnKey(name), sealed, lifetime))
 		}
 	}
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
 )
 
@@ -48,4 +50,16 @@ func TestLiteLLMsSecondLookBlocksWhatIsStillUnmaskedAndCountsNothing(t *testing.
 	s.Do(lite, response("a walnut")).Want(t, 200, "a [KEYWORD]")
 	s.Do(confirm, response("a [KEYWORD]")).Want(t, 200, `"NONE"`)
 	s.Do(confirm, response("a walnut")).Want(t, 200, "BLOCKED", "did not apply").Lacks(t, "walnut")
+}
+
+func TestLiteLLMGetsMaskedValuesBackInTheResponseToTheSameCall(t *testing.T) {
+	s := servertest.Start(t, words("input", "redact", "acorn", "restore = true")+words("output", "redact", "acorn", "known = ['user']"), nil)
+	mask := gjson.Get(s.Do(lite, `{"input_type":"request","litellm_call_id":"1","texts":["acorn"]}`).Body, "texts.0").Raw
+	response := func(id, members string) string {
+		return `{"input_type":"response","litellm_call_id":"` + id + `",` + members + `}`
+	}
+	s.Do(lite, response("1", `"texts":[`+mask+`]`)).Want(t, 200, `"texts":["acorn"]`)
+	s.Do("POST /confirm/beta/litellm_basic_guardrail_api", response("1", `"texts":["acorn"]`)).Want(t, 200, "NONE")
+	s.Do(lite, response("2", `"texts":[`+mask+`]`)).Want(t, 200, "NONE")
+	s.Do(lite, response("1", `"tool_calls":[{"function":{"name":"f","arguments":`+mask+`}}]`)).Want(t, 200, "BLOCKED")
 }

@@ -19,6 +19,8 @@ type Turn struct {
 	Thinking, Text string
 	// Tool, if set, is called with the JSON in Arguments.
 	Tool, Arguments string
+	// Namespace is the tool's in the Responses API.
+	Namespace string
 }
 
 // Signature is what the model signs its thinking with.

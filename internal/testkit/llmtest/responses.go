@@ -14,6 +14,9 @@ func (r *reply) items() []object {
 		items = append(items, object{
 			"type": "function_call", "id": r.id("fc_"), "call_id": r.id("call_"), "name": r.Tool, "arguments": r.Arguments, "status": "completed",
 		})
+		if r.Namespace != "" {
+			items[len(items)-1]["namespace"] = r.Namespace
+		}
 	}
 	return items
 }

@@ -82,6 +82,14 @@ func (c *Call) Context(tenant string) *view.Context {
 	return run
 }
 
+// name ties the check of a response to that of its request. It is empty if LiteLLM gave no id.
+func (c *Call) name() string {
+	if id := c.body.Member("litellm_call_id").Str(); id != "" {
+		return "litellm " + id
+	}
+	return ""
+}
+
 // Judge puts the call to the guards, and ends the exchange.
 func (c *Call) Judge(ctx context.Context, x *chain.Exchange) (Answer, *wire.Refusal) {
 	judge := c.request
@@ -123,7 +131,7 @@ func (c *Call) Confirm(ctx context.Context, x *chain.Exchange) (Answer, *wire.Re
 func cannotMask(stage abi.Stage) *wire.Refusal {
 	return &wire.Refusal{
 		Status: http.StatusBadRequest, Code: wire.CodeBlocked, Stage: stage,
-		Message: string(stage) + " guardrail: tool arguments, reasoning or other fields need masking, which LiteLLM would not apply",
+		Message: string(stage) + " guardrail: tool arguments, reasoning or other fields need masking or restoring, which LiteLLM would not apply",
 	}
 }
 

@@ -37,6 +37,7 @@ func (c *Call) request(ctx context.Context, x *chain.Exchange) ([]string, *wire.
 	if !ok || !coversAll(offered, masks, before) {
 		return nil, cannotMask(abi.Input)
 	}
+	x.HandOver(ctx, c.name())
 	return texts, nil
 }
 

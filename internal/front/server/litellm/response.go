@@ -20,6 +20,9 @@ func (c *Call) response(ctx context.Context, x *chain.Exchange) ([]string, *wire
 			return nil, wire.Invalid(err)
 		}
 	}
+	if _, _, stop := x.Recall(ctx, c.name(), transcript.NoGap); stop != nil {
+		return nil, proxy.RefusalOf(stop)
+	}
 	reply, err := c.reply()
 	if err != nil {
 		return nil, wire.Unreadable(err)
