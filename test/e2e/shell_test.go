@@ -93,7 +93,7 @@ func serve(t *testing.T, command string) string {
 
 func serving(t *testing.T, block string) {
 	testenv.Need(t, "curl")
-	mustPrint(t, "", "curl "+serve(t, block)+`/v1/chat/completions -d '{"messages":[{"role":"user","content":"ann@example.com"}]}'`, "[EMAIL]")
+	mustPrint(t, "", "curl "+serve(t, block)+`/v1/chat/completions -d '{"messages":[{"role":"user","content":"reverse moc.elpmaxe@nna"}]}'`, "[EMAIL]")
 }
 
 func asking(t *testing.T, block string) {
@@ -143,7 +143,7 @@ func installing(t *testing.T, block string) {
 	bin := t.TempDir()
 	t.Setenv("GOBIN", bin)
 	mustPrint(t, root, install, "")
-	mustPrint(t, bin, "./guardrail check 'Mail ann@example.com'", "Mail [EMAIL]")
+	mustPrint(t, bin, "./guardrail check 'Mail ann@example.com'", "Mail [EMAIL_")
 }
 
 var (

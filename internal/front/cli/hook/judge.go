@@ -12,6 +12,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/format"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/policy"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
 	"github.com/guardrail/guardrail/internal/front/audit"
 )
@@ -131,6 +132,11 @@ const stillInSession = "A tool's output that the policy refuses is in this conve
 
 func (t *trial) outcomeOf(d host.Decision) outcome {
 	o := outcome{action: refuse}
+	if d.Stage == abi.ToolResult && chain.Withheld(d) {
+		// A bare notice would not fit the tool's schema, and the agent would show the result as it was.
+		o.reason = transcript.Notice
+		return o
+	}
 	if d.Redacted {
 		o.masked = chain.Masked(d).Tool
 	}

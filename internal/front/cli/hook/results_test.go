@@ -130,3 +130,10 @@ func TestABlockedPromptIsNotShownAgain(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheWithholdActionKeepsAResultsSchema(t *testing.T) {
+	got := answer(t, "[[tool_result]]\nguard = 'keywords'\naction = 'withhold'\nconfig.words = ['moon']", after("Bash", `{"stdout":"moon"}`))
+	if !strings.Contains(got, `"updatedToolOutput":{"stdout":`) || strings.Contains(got, "moon") {
+		t.Error(got)
+	}
+}
