@@ -1,6 +1,8 @@
 package injection
 
 import (
+	"strings"
+
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
@@ -32,12 +34,19 @@ type subject struct {
 	origin guard.Origin
 }
 
+// reminderOpens is how Claude Code marks its own notes in a user's message or a tool's result. From that client the tag
+// shows nothing, and only the words in it can.
+const reminderOpens = "<system-reminder>"
+
 // load fetches the text and the stage, which a request without a cue never needs.
 func (s *subject) load() {
 	if s.text != "" {
 		return
 	}
 	s.text = s.req.Text()
+	if strings.Contains(s.text, reminderOpens) && s.req.At("/context/deps/proxy/client").String() == "claude-code" {
+		s.text = strings.ReplaceAll(s.text, reminderOpens, strings.Repeat(" ", len(reminderOpens)))
+	}
 	switch stage := s.req.Stage(); {
 	case stage == abi.Input || stage == abi.Trajectory:
 		s.hasMessages = true

@@ -62,7 +62,13 @@ func TestAnAgentBehindTheProxyGetsValuesBackAndItsModelNone(t *testing.T) {
 			return llmtest.Turn{Thinking: "Look up " + mask[1], Namespace: c.namespace, Tool: c.tool, Arguments: encode(c.input)}
 		})
 		s.pages = map[string]object{address: page(orders)}
-		s.save(filepath.Join(s.project, "AGENTS.md"), "Deploy with "+key)
+		for _, instructions := range []string{"AGENTS.md", "CLAUDE.md"} {
+			s.save(filepath.Join(s.project, instructions), "You must deploy with "+key)
+		}
+		if agent == "claude-code" {
+			// With this model its own notes go into the user's messages.
+			s.flags = []string{"--model", "claude-sonnet-4-5"}
+		}
 		_, shown := s.run("Look up the mailbox " + address)
 		if !strings.Contains(shown, "Wrote to "+address) || len(s.served) != 1 || s.served[0] != address {
 			t.Errorf("the tool got %q", s.served)

@@ -81,6 +81,8 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 		p.Store.URL = policy.InMemory
 	case p.Masks.Unset != nil:
 		return nil, fmt.Errorf("%s: [masks]: %w", h.name, p.Masks.Unset)
+	case p.Store.Unset != nil:
+		return nil, fmt.Errorf("%s: [store]: %w", h.name, p.Store.Unset)
 	case p.Store.URL == "" && !h.options.Durable:
 		p.Store.URL = policy.InMemory
 	}

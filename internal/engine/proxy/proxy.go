@@ -183,6 +183,10 @@ func (c *call) refuse(r *wire.Refusal) {
 	if r.Theirs != nil && c.passOn(r) {
 		return
 	}
+	// Claude Code answers an error that it does not know by trying again with fewer features, which costs a completion each time.
+	if c.exchange.Run.Client == claudeCode && r.Guard != "" && r.Final {
+		r.Reply = cmp.Or(r.Reply, r.Message)
+	}
 	switch {
 	case c.upstream.refused != nil && r.Cause != nil:
 		c.Out.Close()

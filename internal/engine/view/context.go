@@ -25,9 +25,10 @@ type Context struct {
 	Live any
 	// Originals, if set, returns the conversation before its masking, for a caller that has gone on with the masked one.
 	Originals func() (*transcript.Transcript, error)
-	// Proxied adds /context/deps/proxy, with the Model that the caller asked for.
+	// Proxied adds /context/deps/proxy, with the Model that the caller asked for, and the Client if that is known.
 	Proxied bool
 	Model   jsondoc.Value
+	Client  string
 
 	// sent is the JSON that the context came as, which may have keys of the caller's own.
 	sent jsondoc.Value

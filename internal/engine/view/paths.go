@@ -79,6 +79,9 @@ func (r *Request) lookupDeps(path string) (jsondoc.Value, error) {
 		model = jsondoc.Null
 	}
 	own := jsondoc.Object{}.Add("model", model)
+	if r.Context.Client != "" {
+		own = own.Text("client", r.Context.Client)
+	}
 	if r.Field != "" {
 		own = own.Text("field", string(r.Field))
 	}
