@@ -25,7 +25,7 @@ type modernConfig struct {
 	LocalTheta  float64        `json:"local_rope_theta"`
 	RopeScaling map[string]any `json:"rope_scaling"`
 
-	// transformers 5 writes these in place of the four above.
+	// transformers 5 writes these in place of the layers' period and the thetas.
 	LayerTypes []string                  `json:"layer_types"`
 	Rope       map[string]ropeParameters `json:"rope_parameters"`
 }
@@ -33,10 +33,13 @@ type modernConfig struct {
 type ropeParameters struct {
 	Type  string  `json:"rope_type"`
 	Theta float64 `json:"rope_theta"`
+	Share float64 `json:"partial_rotary_factor"`
 }
 
 const modernDefaults = `{"norm_eps": 1e-5, "hidden_activation": "gelu", "classifier_activation": "gelu", "classifier_pooling": "cls",
 	"local_attention": 128, "global_attn_every_n_layers": 3, "global_rope_theta": 160000, "local_rope_theta": 10000}`
+
+const maxTheta = 1e12
 
 const (
 	globalLayer = "full_attention"
@@ -53,6 +56,8 @@ func checkModernBERT(c *config) error {
 		within("local_attention", c.Window, 0, maxPositions),
 		refuse("an odd hidden_size over num_attention_heads", c.headSize()%2 != 0),
 		refuse("rope_scaling", len(c.RopeScaling) > 0),
+		within("global_rope_theta", c.GlobalTheta, 1, maxTheta),
+		within("local_rope_theta", cmp.Or(c.LocalTheta, 1), 1, maxTheta),
 		checkLayerTypes(c),
 		checkRope(c, globalLayer),
 		checkRope(c, localLayer),
@@ -72,9 +77,11 @@ func checkLayerTypes(c *config) error {
 }
 
 func checkRope(c *config, layerType string) error {
+	rope := c.Rope[layerType]
 	return cmp.Or(
-		oneOf("rope_type", cmp.Or(c.Rope[layerType].Type, "default"), "default"),
-		within("the rope_theta of "+layerType, c.theta(layerType), 1, 1e12),
+		oneOf("rope_parameters: rope_type", cmp.Or(rope.Type, "default"), "default"),
+		refuse("rope_parameters: partial_rotary_factor", cmp.Or(rope.Share, 1) != 1),
+		within("rope_parameters: rope_theta", cmp.Or(rope.Theta, 1), 1, maxTheta),
 	)
 }
 
