@@ -14,6 +14,10 @@ type attention struct {
 	mixed   []float32 // a row for each of the head's dimensions
 	sums    [kernel.Width]float32
 
+	pairedQueries []float32 // bf16: queries, with the first half of the dimensions paired with the second
+	pairedKeys    matrix    // bf16: the head's keys, paired likewise
+	pairedValues  matrix    // bf16: the head's values, with each even token paired with the next
+
 	byQuery []float32 // DeBERTa: a row for each relative position
 	byKey   matrix    // DeBERTa: keys by relative positions
 }
@@ -27,7 +31,7 @@ func (s span) count() int {
 	return s.end - s.first
 }
 
-var zeros [kernel.Width]float32
+var zeros [maxHidden]float32
 
 // queryScales divides scores by the root of the number of products summed in each, and makes them powers of 2.
 func queryScales(headSize, terms int) []float32 {
@@ -43,6 +47,9 @@ func (p *pass) attend(l *layer) {
 	}
 	p.attended.resize(tokens, p.hidden)
 	for column := 0; column < p.hidden; column += p.headSize {
+		if p.bf16Attention {
+			p.pairKeysAndValues(column)
+		}
 		if l.relative != nil {
 			p.scoreKeysByPosition(l.relative, column)
 		}
@@ -59,6 +66,7 @@ func (p *pass) attendPanel(l *layer, column int, queries span) {
 	keys := span{0, all.rows}
 	if l.local {
 		keys = span{max(0, queries.first-l.reach), min(all.rows, queries.end+l.reach)}
+		keys.first -= keys.first % 2 // so as not to split a pair of values
 	}
 	a.queries = resize(a.queries, p.headSize*kernel.Width)
 	a.scores = resize(a.scores, keys.count()*kernel.Width)
@@ -68,7 +76,7 @@ func (p *pass) attendPanel(l *layer, column int, queries span) {
 		clear(a.queries)
 	}
 	p.kernels.Transpose(a.queries, kernel.Width, all.at(queries.first, column), all.stride, p.queryScales, queries.count())
-	p.multiplyPanel(a.scores, all.at(keys.first, p.hidden+column), all.stride, 1, a.queries)
+	p.scoreKeys(column, keys)
 	if l.relative != nil {
 		p.addRelativeScores(l.relative, column, queries)
 	}
@@ -76,7 +84,7 @@ func (p *pass) attendPanel(l *layer, column int, queries span) {
 		maskBeyondReach(a.scores, queries, keys, l.reach)
 	}
 	p.kernels.Softmax(a.scores, &a.sums)
-	p.multiplyPanel(a.mixed, all.at(keys.first, 2*p.hidden+column), 1, all.stride, a.scores)
+	p.mixValues(column, keys)
 
 	scales := a.sums[:queries.count()]
 	for i, sum := range scales {
@@ -85,19 +93,60 @@ func (p *pass) attendPanel(l *layer, column int, queries span) {
 	p.kernels.Transpose(p.attended.at(queries.first, column), p.attended.stride, a.mixed, kernel.Width, scales, p.headSize)
 }
 
-// multiplyPanel sets the panel c to a × b.
-func (p *pass) multiplyPanel(c, a []float32, aStride, aStep int, b []float32) {
-	p.product = kernel.Product{
-		Rows:    len(c) / kernel.Width,
-		Depth:   len(b) / kernel.Width,
-		A:       a,
-		AStride: aStride,
-		AStep:   aStep,
-		B:       b,
-		Start:   zeros[:],
-		C:       c,
-		CStride: kernel.Width,
+func (p *pass) pairKeysAndValues(column int) {
+	a, all := &p.attention, p.queryKeyValue
+	a.pairedKeys.resize(all.rows, p.headSize/2)
+	pairColumns(p.kernels, a.pairedKeys, all.columnRange(p.hidden+column, p.headSize))
+	a.pairedValues.resize((all.rows+1)/2, p.headSize)
+	pairRows(p.kernels, a.pairedValues, all.columnRange(2*p.hidden+column, p.headSize))
+}
+
+// pairRows rounds to bf16, and pairs each even row with the next, or with zeros at the end.
+func pairRows(kernels *kernel.Set, dst, src matrix) {
+	for i := range dst.rows {
+		next := zeros[:]
+		if 2*i+1 < src.rows {
+			next = src.row(2*i + 1)
+		}
+		kernels.Pair(dst.row(i), src.row(2*i), next)
 	}
+}
+
+// scoreKeys sets scores to the keys times the queries.
+func (p *pass) scoreKeys(column int, keys span) {
+	a, all := &p.attention, p.queryKeyValue
+	if !p.bf16Attention {
+		p.multiplyInto(a.scores, kernel.Product{A: all.at(keys.first, p.hidden+column), AStride: all.stride, AStep: 1, B: a.queries})
+		return
+	}
+	half := len(a.queries) / 2
+	a.pairedQueries = resize(a.pairedQueries, half)
+	p.kernels.Pair(a.pairedQueries, a.queries, a.queries[half:])
+	paired := a.pairedKeys
+	p.multiplyInto(a.scores, kernel.Product{A: paired.at(keys.first, 0), AStride: paired.stride, AStep: 1, B: a.pairedQueries, BF16: true})
+}
+
+// mixValues sets mixed to the values, transposed, times the scores, which it may overwrite.
+func (p *pass) mixValues(column int, keys span) {
+	a, all := &p.attention, p.queryKeyValue
+	if !p.bf16Attention {
+		p.multiplyInto(a.mixed, kernel.Product{A: all.at(keys.first, 2*p.hidden+column), AStride: 1, AStep: all.stride, B: a.scores})
+		return
+	}
+	pairedScores := a.scores[:(keys.count()+1)/2*kernel.Width]
+	pairRows(p.kernels, dense(pairedScores, kernel.Width), dense(a.scores, kernel.Width))
+	paired := a.pairedValues
+	p.multiplyInto(a.mixed, kernel.Product{A: paired.at(keys.first/2, 0), AStride: 1, AStep: paired.stride, B: pairedScores, BF16: true})
+}
+
+// multiplyInto sets a panel to A × B. The sizes follow from the panel's and B's.
+func (p *pass) multiplyInto(panel []float32, factors kernel.Product) {
+	p.product = factors
+	p.product.Rows = len(panel) / kernel.Width
+	p.product.Depth = len(factors.B) / kernel.Width
+	p.product.Start = zeros[:]
+	p.product.C = panel
+	p.product.CStride = kernel.Width
 	p.kernels.Multiply(&p.product)
 }
 

@@ -79,10 +79,10 @@ func readBERTLayer(w *weights, i int, suffix string) layer {
 }
 
 // readBERTHead takes the names of a sequence head's two matrices. Token heads are all alike.
-func readBERTHead(w *weights, dense, classifier string) head {
+func readBERTHead(w *weights, pooler, classifier string) head {
 	switch w.head() {
 	case HeadSequence:
-		return head{dense: w.exactLinear(w.Hidden, w.Hidden, true, dense), activate: tanh, classifier: w.classifier(classifier)}
+		return head{dense: w.exactLinear(w.Hidden, w.Hidden, true, pooler), activate: tanh, classifier: w.classifier(classifier)}
 	case HeadToken:
 		return head{classifier: w.classifier("classifier")}
 	default:

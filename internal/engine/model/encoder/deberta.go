@@ -141,10 +141,9 @@ func readConvolution(w *weights) *convolution {
 	if w.err != nil {
 		return nil
 	}
-	inputs := w.Hidden * w.ConvolutionSize
 	return &convolution{
 		size:     w.ConvolutionSize,
-		weights:  newLinear(w.kernels, matrix{data: rows, rows: w.Hidden, columns: inputs, stride: inputs}, bias, w.bf16),
+		weights:  newLinear(w.kernels, dense(rows, w.Hidden*w.ConvolutionSize), bias, w.bf16),
 		activate: activations[w.ConvolutionActivation],
 		norm:     w.norm(prefix+"LayerNorm", true),
 	}

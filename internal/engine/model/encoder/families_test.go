@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -30,6 +31,7 @@ var variants = map[string]spec{
 	"bert":              {},
 	"bert sequence":     {Head: sequenceHead},
 	"bert token":        {Head: tokenHead},
+	"bert long":         {Head: tokenHead, MaxTokens: 301},
 	"bert odd sizes":    {Head: sequenceHead, Hidden: 39, FeedForward: 71, Config: options{"num_attention_heads": 3}},
 	"bert deep product": {Head: sequenceHead, Layers: 1, FeedForward: 1600},
 	"bert wide heads":   {Head: sequenceHead, Layers: 1, Hidden: 144},
@@ -47,6 +49,7 @@ var variants = map[string]spec{
 	"deberta near":        {Family: "deberta-v2", Config: options{"max_relative_positions": 30}},
 	"modernbert":          {Family: "modernbert", Layers: 4},
 	"modernbert sequence": {Family: "modernbert", Head: sequenceHead},
+	"modernbert long":     {Family: "modernbert", MaxTokens: 301, Config: options{"local_attention": 18}},
 	"modernbert token":    {Family: "modernbert", Head: tokenHead},
 	"modernbert options": {Family: "modernbert", Head: sequenceHead, Layers: 3, Config: options{
 		"classifier_pooling": "mean", "norm_bias": true, "attention_bias": true, "mlp_bias": true, "classifier_bias": true,
@@ -70,8 +73,10 @@ func useTensorFlowNames(all tensors) {
 	}
 }
 
-// The longest text has three panels of queries, and two blocks of rows.
-var variantLengths = []int{1, 7, 160}
+// lengths ends at the model's limit: three panels of queries by default, and two blocks of rows in the long variants.
+func lengths(s spec) []int {
+	return []int{1, 7, cmp.Or(s.MaxTokens, 160)}
+}
 
 // someIDs has RoBERTa's padding id as its fifth.
 func someIDs(count int) []int32 {
@@ -147,7 +152,7 @@ func readRecordings(t *testing.T) []recording {
 		}
 		all = append(all, r)
 	}
-	if len(all) != len(variants)*len(variantLengths) {
+	if len(all) != len(variants)*len(lengths(spec{})) {
 		t.Fatalf("%s is out of date", recordedFile)
 	}
 	return all
@@ -179,7 +184,7 @@ func TestBF16StaysNearFP32(t *testing.T) {
 	kernels := kernel.Available()[0]
 	for name, s := range variants {
 		exact, rounded := loadSpec(t, s, Options{}, kernels), loadSpec(t, s, Options{BF16: true}, kernels)
-		for _, tokens := range variantLengths {
+		for _, tokens := range lengths(s) {
 			difference := rootMeanSquare(compute(t, rounded, someIDs(tokens)).Hidden, compute(t, exact, someIDs(tokens)).Hidden)
 			// The states are about 1 in size, and each of a layer's roundings is up to 0.004 of that.
 			if difference > 0.02 {
@@ -226,7 +231,7 @@ func (p *pass) poison() {
 	a := &p.attention
 	for _, values := range [][]float32{
 		p.state.data, p.sum.data, p.output.data, p.queryKeyValue.data, p.attended.data, p.inner.data, p.paired.data, p.convolved.data,
-		a.queries, a.scores, a.mixed, a.sums[:], a.byQuery, a.byKey.data,
+		a.queries, a.scores, a.mixed, a.sums[:], a.byQuery, a.byKey.data, a.pairedQueries, a.pairedKeys.data, a.pairedValues.data,
 	} {
 		copy(values[:cap(values)], repeated(float32(math.NaN()), cap(values)))
 	}

@@ -23,7 +23,7 @@ func tanh(_ *kernel.Set, x []float32) {
 	}
 }
 
-// classify returns the logits for state, which it overwrites.
+// classify returns the logits for state, which it may overwrite.
 func (p *pass) classify() []float32 {
 	h, x := &p.head, p.state
 	if p.info.Head == HeadSequence {
@@ -37,8 +37,7 @@ func (p *pass) classify() []float32 {
 		for i := range x.rows {
 			h.activate(p.kernels, p.output.row(i))
 			if h.norm != nil {
-				clear(x.row(i))
-				p.normalise(h.norm, p.output.row(i), x.row(i), p.output.row(i))
+				p.normalise(h.norm, p.output.row(i), p.output.row(i), zeros[:])
 			}
 		}
 		x = p.output

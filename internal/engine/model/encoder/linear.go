@@ -3,8 +3,8 @@ package encoder
 import "github.com/guardrail/guardrail/internal/engine/model/encoder/kernel"
 
 // A product is computed in blocks, so that what it reads many times stays in the cache.
-var (
-	blockRows  = 132
+const (
+	blockRows  = 258
 	blockDepth = 768
 )
 

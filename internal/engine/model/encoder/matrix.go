@@ -8,6 +8,11 @@ type matrix struct {
 	rows, columns, stride int
 }
 
+// dense is a matrix with nothing between its rows.
+func dense(data []float32, columns int) matrix {
+	return matrix{data: data, rows: len(data) / columns, columns: columns, stride: columns}
+}
+
 func roundUp(n, multiple int) int {
 	return (n + multiple - 1) / multiple * multiple
 }

@@ -22,7 +22,9 @@ type network struct {
 	queryScales []float32
 	// preNorm keeps the sum of the steps' outputs unnormalised.
 	preNorm bool
-	head    head
+	// bf16Attention rounds the inputs of attention's two products.
+	bf16Attention bool
+	head          head
 }
 
 const noPadID = -1

@@ -79,7 +79,7 @@ func TestTinyModelsMatchTransformers(t *testing.T) {
 		folder := t.TempDir()
 		encodertest.Write(t, folder, variants[name])
 		m := loadFolder(t, folder, Options{})
-		for _, tokens := range variantLengths {
+		for _, tokens := range lengths(variants[name]) {
 			got, want := compute(t, m, someIDs(tokens)), ask[outputs](t, python, "run", folder, someIDs(tokens))
 			if difference := max(largestDifference(got.Hidden, want.Hidden), largestDifference(got.Logits, want.Logits)); difference > 1e-4 {
 				t.Errorf("%s differs by %v on %d tokens", name, difference, tokens)

@@ -45,7 +45,7 @@ func readRelativePositions(w *weights, n *network) {
 
 func readRelativeEmbeddings(w *weights) matrix {
 	rows := 2 * w.relativeSpan()
-	embeddings := matrix{data: w.table(w.prefix+"encoder.rel_embeddings", rows), rows: rows, columns: w.Hidden, stride: w.Hidden}
+	embeddings := dense(w.table(w.prefix+"encoder.rel_embeddings", rows), w.Hidden)
 	if w.RelativeNorm == "none" {
 		return embeddings
 	}
@@ -53,9 +53,8 @@ func readRelativeEmbeddings(w *weights) matrix {
 	if w.err != nil {
 		return matrix{}
 	}
-	nothing := make([]float32, w.Hidden)
 	for i := range rows {
-		w.kernels.AddNorm(embeddings.row(i), embeddings.row(i), nothing, n.gain, n.bias, n.epsilon)
+		w.kernels.AddNorm(embeddings.row(i), embeddings.row(i), zeros[:], n.gain, n.bias, n.epsilon)
 	}
 	return embeddings
 }
@@ -101,6 +100,7 @@ func (p *pass) scoreKeysByPosition(r *relativePositions, column int) {
 	}
 }
 
+// A small block of keys reaches fewer relative positions.
 const relativeBlockRows = 48
 
 func (p *pass) addRelativeScores(r *relativePositions, column int, queries span) {
@@ -108,7 +108,8 @@ func (p *pass) addRelativeScores(r *relativePositions, column int, queries span)
 	lowest := int(r.from(queries.first - (tokens - 1))[0])
 	highest := int(r.from(queries.end - 1)[0])
 	a.byQuery = resize(a.byQuery, r.keys.rows*kernel.Width)
-	p.multiplyPanel(a.byQuery[lowest*kernel.Width:(highest+1)*kernel.Width], r.keys.at(lowest, column), r.keys.stride, 1, a.queries)
+	used := a.byQuery[lowest*kernel.Width : (highest+1)*kernel.Width]
+	p.multiplyInto(used, kernel.Product{A: r.keys.at(lowest, column), AStride: r.keys.stride, AStep: 1, B: a.queries})
 	byQuery := a.byQuery
 	for key := range tokens {
 		scores := a.scores[key*kernel.Width:][:queries.count()]

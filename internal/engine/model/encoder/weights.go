@@ -40,7 +40,7 @@ func (m *Model) readWeights(files fs.FS, c *config, bf16 bool) error {
 			w.prefix = c.family.prefix
 		}
 	}
-	m.network = network{hidden: c.Hidden, headSize: c.headSize(), padID: noPadID}
+	m.network = network{hidden: c.Hidden, headSize: c.headSize(), padID: noPadID, bf16Attention: bf16 && c.headSize()%2 == 0}
 	c.family.read(w, &m.network)
 	return w.err
 }
@@ -120,7 +120,7 @@ func (w *weights) linearAs(bf16 bool, inputs, outputs int, biased bool, names ..
 	if w.err != nil {
 		return nil
 	}
-	return newLinear(w.kernels, matrix{data: rows, rows: len(bias), columns: inputs, stride: inputs}, bias, bf16)
+	return newLinear(w.kernels, dense(rows, inputs), bias, bf16)
 }
 
 // classifier reads the last matrix of a head.
