@@ -1,11 +1,8 @@
 package encoder
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -13,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/guardrail/guardrail/internal/engine/textfile"
 )
 
 // These limits are well above any published encoder. They keep every size far from overflow.
@@ -49,7 +48,6 @@ var families = map[string]family{
 
 // config is the keys of config.json that bear on the result.
 type config struct {
-	ModelType     string   `json:"model_type"`
 	Architectures []string `json:"architectures"`
 
 	Hidden      int     `json:"hidden_size"`
@@ -74,8 +72,9 @@ type config struct {
 	LabelCount  int            `json:"num_labels"`
 	ProblemType string         `json:"problem_type"`
 
-	debertaConfig
-	modernConfig
+	// Each is read for its own family alone, since others give some of these keys other meanings.
+	debertaConfig `json:"-"`
+	modernConfig  `json:"-"`
 
 	family family
 	// reservedPositions is the rows of the position table that come before the first token's.
@@ -88,14 +87,11 @@ func readConfig(files fs.FS) (*config, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
+	data, err := textfile.ReadAll(file, maxConfigBytes)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxConfigBytes {
-		return nil, fmt.Errorf("is over %d MiB", maxConfigBytes>>20)
-	}
-	return parseConfig(bytes.TrimPrefix(data, []byte("\ufeff")))
+	return parseConfig(data)
 }
 
 func parseConfig(data []byte) (*config, error) {
@@ -110,7 +106,7 @@ func parseConfig(data []byte) (*config, error) {
 	}
 	c := &config{family: families[kind.ModelType]}
 	for _, layer := range [][]byte{[]byte(sharedDefaults), []byte(c.family.defaults), data} {
-		if err := json.Unmarshal(layer, c); err != nil {
+		if err := c.unmarshal(layer, kind.ModelType); err != nil {
 			return nil, err
 		}
 	}
@@ -120,6 +116,20 @@ func parseConfig(data []byte) (*config, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *config) unmarshal(data []byte, modelType string) error {
+	if err := json.Unmarshal(data, c); err != nil {
+		return err
+	}
+	switch modelType {
+	case "deberta-v2":
+		return json.Unmarshal(data, &c.debertaConfig)
+	case "modernbert":
+		return json.Unmarshal(data, &c.modernConfig)
+	default:
+		return nil
+	}
 }
 
 func checkSizes(c *config) error {
@@ -227,7 +237,7 @@ func oneOf(key, value string, implemented ...string) error {
 
 func refuse(option string, used bool) error {
 	if used {
-		return errors.New(option + " is not implemented; choose another model")
+		return fmt.Errorf("%s is not implemented; choose another model", option)
 	}
 	return nil
 }

@@ -51,6 +51,7 @@ func TestInfoDescribesTheModel(t *testing.T) {
 		want    Info
 	}{
 		{spec{}, ``, Info{MaxTokens: 160}},
+		{spec{}, `"classifier_activation": false, "embedding_size": "unused"`, Info{MaxTokens: 160}},
 		{spec{Head: tokenHead}, `"architectures": ["BertForMaskedLM"]`, Info{MaxTokens: 160}},
 		{spec{Family: "roberta", Head: tokenHead}, ``, Info{MaxTokens: 160, Head: HeadToken, Labels: usual}},
 		{spec{Family: "modernbert"}, `"max_position_embeddings": 100000`, Info{MaxTokens: 8192}},

@@ -42,6 +42,32 @@ func BenchmarkAgainstONNXRuntime(b *testing.B) {
 	}
 }
 
+// BenchmarkWaitBesideAPass reports how much CPU time a pass takes before another goroutine gets its turn.
+func BenchmarkWaitBesideAPass(b *testing.B) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	m := loadFolder(b, ask[string](b, startReference(b), "download", "unitary/toxic-bert"), Options{})
+	timeWarm(b, m, someIDs(512))
+	var waits []time.Duration
+	for b.Loop() {
+		result := make(chan error, 1)
+		go func() {
+			_, err := m.Logits(b.Context(), someIDs(512))
+			result <- err
+		}()
+		for len(result) == 0 {
+			start := cpuTime(b)
+			runtime.Gosched()
+			waits = append(waits, cpuTime(b)-start)
+		}
+		if err := <-result; err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(medianMilliseconds(waits), "median-ms")
+	b.ReportMetric(slices.Max(waits).Seconds()*1000, "longest-ms")
+}
+
 // timeWarm returns the CPU time of one run, after one that warms the cache.
 func timeWarm(b *testing.B, m *Model, ids []int32) time.Duration {
 	run := m.Logits

@@ -19,6 +19,9 @@ type weights struct {
 	bf16    bool
 	prefix  string // of the encoder's tensors
 	err     error
+
+	// unpacked is reused for each matrix. As garbage, they would nearly double the memory that a load takes.
+	unpacked []float32
 }
 
 func (m *Model) readWeights(files fs.FS, c *config, bf16 bool) error {
@@ -72,14 +75,17 @@ func openTensors(file fs.File) (*safetensors.File, error) {
 var tensorFlowNames = strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 
 func (w *weights) tensor(name string, shape ...int) []float32 {
+	return w.appendTensor(nil, name, shape...)
+}
+
+func (w *weights) appendTensor(values []float32, name string, shape ...int) []float32 {
 	if w.err != nil {
 		return nil
 	}
 	if other := tensorFlowNames.Replace(name); w.file.Has(other) {
 		name = other
 	}
-	var values []float32
-	values, w.err = w.file.Read(name, shape...)
+	values, w.err = w.file.Append(values, name, shape...)
 	return values
 }
 
@@ -111,16 +117,16 @@ func (w *weights) exactLinear(inputs, outputs int, biased bool, name string) *li
 }
 
 func (w *weights) linearAs(bf16 bool, inputs, outputs int, biased bool, names ...string) *linear {
-	rows := w.tensor(names[0]+".weight", outputs, inputs)
-	bias := w.bias(names[0], outputs, biased)
-	for _, name := range names[1:] {
-		rows = append(rows, w.tensor(name+".weight", outputs, inputs)...)
+	w.unpacked = w.unpacked[:0]
+	var bias []float32
+	for _, name := range names {
+		w.unpacked = w.appendTensor(w.unpacked, name+".weight", outputs, inputs)
 		bias = append(bias, w.bias(name, outputs, biased)...)
 	}
 	if w.err != nil {
 		return nil
 	}
-	return newLinear(w.kernels, dense(rows, inputs), bias, bf16)
+	return newLinear(w.kernels, dense(w.unpacked, inputs), bias, bf16)
 }
 
 // classifier reads the last matrix of a head.

@@ -19,21 +19,20 @@ var formats = map[string]format{
 	"BF16": {2, decodeBF16},
 }
 
-func (f format) read(r io.Reader, count int) ([]float32, error) {
-	values := make([]float32, count)
-	buffer := make([]byte, min(chunkBytes, count*f.size))
+func (f format) read(values []float32, r io.Reader) error {
+	buffer := make([]byte, min(chunkBytes, len(values)*f.size))
 	for rest := values; len(rest) > 0; {
 		chunk := rest[:min(len(rest), len(buffer)/f.size)]
 		if _, err := io.ReadFull(r, buffer[:len(chunk)*f.size]); err != nil {
-			return nil, err
+			return err
 		}
 		f.decode(chunk, buffer)
 		if !Finite(chunk) {
-			return nil, errors.New("holds NaN or infinity")
+			return errors.New("holds NaN or infinity")
 		}
 		rest = rest[len(chunk):]
 	}
-	return values, nil
+	return nil
 }
 
 // Finite reports whether no value is NaN or infinite.

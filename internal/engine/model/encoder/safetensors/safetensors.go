@@ -20,7 +20,7 @@ const (
 	lengthBytes = 8
 	// The header of a 48-layer model is about 100 KB.
 	maxHeaderBytes = 4 << 20
-	chunkBytes     = 256 << 10
+	chunkBytes     = 64 << 10
 )
 
 // entry is what the header says of one tensor.
@@ -128,6 +128,11 @@ func (f *File) Has(name string) bool {
 
 // Read returns a tensor's values in row-major order. It must have the given shape, and hold finite F32, F16 or BF16 numbers.
 func (f *File) Read(name string, shape ...int) ([]float32, error) {
+	return f.Append(nil, name, shape...)
+}
+
+// Append is Read into memory that the caller reuses.
+func (f *File) Append(values []float32, name string, shape ...int) ([]float32, error) {
 	e, found := f.entries[name]
 	if !found {
 		return nil, fmt.Errorf("has no tensor %q", name)
@@ -143,8 +148,9 @@ func (f *File) Read(name string, shape ...int) ([]float32, error) {
 	if size > math.MaxInt || !fills(shape, format.size, size) {
 		return nil, fmt.Errorf("tensor %q has %d bytes, which does not match its shape", name, size)
 	}
-	values, err := format.read(io.NewSectionReader(f.data, e.Offsets[0], size), int(size)/format.size)
-	if err != nil {
+	start, count := len(values), int(size)/format.size
+	values = slices.Grow(values, count)[:start+count]
+	if err := format.read(values[start:], io.NewSectionReader(f.data, e.Offsets[0], size)); err != nil {
 		return nil, fmt.Errorf("tensor %q: %w", name, err)
 	}
 	return values, nil
