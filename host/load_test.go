@@ -21,6 +21,7 @@ func TestGuardsRefuseTheirConfigAtLoad(t *testing.T) {
 		chain(host.StageInput, "keywords;config={words=['a',' ']}"):                "word 2",
 		chain(host.StageInput, "length;memory='64KiB';config={max_chars=1}"):       "memory to start",
 		chain(host.StageInput, "p.wasm;engine='extism'"):                           `import _ "github.com/guardrail/guardrail/host/extism"`,
+		"models.m={kind='embedding',hub='b'}\n" + chain(host.StageInput, "pass"):   `import _ "github.com/guardrail/guardrail/host/models"`,
 		"[store]\nurl = 'redis://localhost'\n" + chain(host.StageInput, "pass"):    `import _ "github.com/guardrail/guardrail/host/redis"`,
 		"[store]\nurl = 'postgres://localhost'\n" + chain(host.StageInput, "pass"): `must be "memory", or begin with sqlite:, redis://`,
 		"[store]\nurl = 'sqlite:state.db'\n" + chain(host.StageInput, "pass"):      `import _ "github.com/guardrail/guardrail/host/sqlite"`,

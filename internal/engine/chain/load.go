@@ -90,7 +90,11 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 }
 
 func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
-	l := &loaded{policy: p, chains: map[abi.Stage][]*guard{}, models: openModels(p.Models)}
+	models, err := openModels(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	l := &loaded{policy: p, chains: map[abi.Stage][]*guard{}, models: models}
 	errs := make([]error, len(p.Guards))
 	var starting errgroup.Group
 	starting.SetLimit(maxStarting)

@@ -1,9 +1,11 @@
 package chain
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,17 +13,36 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/model"
+	"github.com/guardrail/guardrail/internal/engine/optin"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
-func openModels(configs map[string]policy.Model) map[string]*model.Client {
+func openModels(ctx context.Context, p *policy.Policy) (map[string]*model.Client, error) {
 	clients := map[string]*model.Client{}
-	for name, config := range configs {
-		clients[name] = model.New(config)
+	for _, name := range slices.Sorted(maps.Keys(p.Models)) {
+		client, err := openModel(ctx, p.Models[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: [models.%s]: %w", p.Files[0], name, err)
+		}
+		clients[name] = client
 	}
-	return clients
+	return clients, nil
+}
+
+func openModel(ctx context.Context, config policy.Model) (*model.Client, error) {
+	switch {
+	case !config.InProcess():
+		return model.New(config), nil
+	case optin.Models == nil:
+		return nil, errors.New("this program does not link models that run in process; " + optin.Hint("models"))
+	}
+	local, err := optin.Models(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return model.NewLocal(config, local), nil
 }
 
 // Model implements guest.Services.

@@ -73,7 +73,7 @@ func (c *Client) exampleVectors(ctx context.Context, topics [][]string) (vectors
 	var texts []string
 	for i, examples := range topics {
 		for _, example := range examples {
-			for _, w := range windows(example, c.room) {
+			for _, w := range c.split(example) {
 				texts, topicOf = append(texts, w.of(example)), append(topicOf, i)
 			}
 		}
@@ -100,7 +100,7 @@ func (c *Client) exampleVectors(ctx context.Context, topics [][]string) (vectors
 
 // match finds the nearest topic to each sentence of the text, and last to the whole if it is short.
 func (c *Client) match(ctx context.Context, topics [][]string, text string) ([]Piece, error) {
-	all, ok := sentences(text, c.room, maxPieces)
+	all, ok := sentences(text, c.split, maxPieces)
 	switch {
 	case !ok:
 		return nil, fmt.Errorf("the text has more than %d sentences", maxPieces)
@@ -147,8 +147,16 @@ func (v vector) dot(other vector) (sum float64) {
 	return sum
 }
 
-// embed calls an OpenAI-compatible /embeddings endpoint, and hands each text's unit vector to use.
+// embed hands each text's unit vector to use.
 func (c *Client) embed(ctx context.Context, texts []string, use func(i int, v vector) error) error {
+	if c.local != nil {
+		return c.local.Embed(ctx, texts, func(i int, v []float32) error { return use(i, v) })
+	}
+	return c.embedOnServer(ctx, texts, use)
+}
+
+// embedOnServer calls an OpenAI-compatible /embeddings endpoint.
+func (c *Client) embedOnServer(ctx context.Context, texts []string, use func(i int, v vector) error) error {
 	return eachBatch(ctx, texts, func(ctx context.Context, first int, batch []string) error {
 		var reply struct {
 			Data []struct {

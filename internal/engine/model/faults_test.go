@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -41,7 +42,7 @@ func TestAFaultIsAnErrorThatRevealsNothing(t *testing.T) {
 			_ = conn.Close()
 		}),
 	}
-	for _, kind := range model.Kinds() {
+	for _, kind := range serverKinds() {
 		for name, reply := range faults {
 			client, _ := serve(t, model.Config{Kind: kind, URL: "/PRIVATE", APIKey: "PRIVATE"}, modeltest.Always(reply))
 			_, err := client.Ask(t.Context(), plain(kind), hello)
@@ -129,7 +130,7 @@ func TestALongTextHasFewRequestsInFlight(t *testing.T) {
 }
 
 func TestBlankAndOversizedTextsAreNotSent(t *testing.T) {
-	for _, kind := range model.Kinds() {
+	for _, kind := range serverKinds() {
 		client, server := serve(t, model.Config{Kind: kind}, modeltest.Always("{}"))
 		if got := describe(client.Ask(t.Context(), plain(kind), model.Subject{Text: " \n"})); got != "clear" {
 			t.Errorf("%s on blank text: %s", kind, got)
@@ -189,4 +190,8 @@ func TestAnEchoedAnswerIsNotTakenForTheVerdict(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "--no-prefill-assistant") {
 		t.Error(err)
 	}
+}
+
+func serverKinds() []string {
+	return slices.DeleteFunc(model.Kinds(), func(kind string) bool { return kind == model.Entities })
 }

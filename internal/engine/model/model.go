@@ -1,4 +1,4 @@
-// Package model puts a guard's questions to the model servers that a policy declares.
+// Package model puts a guard's questions to the models that a policy declares, on servers or in process.
 //
 // Its errors reach guards, callers and logs, so none holds an address, a key, checked text or a reply.
 package model
@@ -27,6 +27,7 @@ const (
 	Moderation      = "moderation"
 	Chat            = "chat"
 	Embedding       = "embedding"
+	Entities        = "entities"
 )
 
 type kind struct {
@@ -44,6 +45,7 @@ var kinds = map[string]kind{
 	Moderation:      {"/moderations", 4096, 0},
 	Chat:            {"/chat/completions", 4096, 512},
 	Embedding:       {"/embeddings", 256, 6},
+	Entities:        {},
 }
 
 // Kinds lists the kinds in alphabetical order.
@@ -66,27 +68,45 @@ type Config struct {
 	Timeout       time.Duration
 	// Options are added to the body of each request.
 	Options map[string]any
+	// Source and BF16 are for a model that runs in process.
+	Source
+	BF16 bool
 }
 
 // Check returns what is wrong with the config.
 func (c Config) Check() error {
-	k, known := kinds[c.Kind]
-	address, err := url.Parse(c.URL)
+	_, known := kinds[c.Kind]
 	switch {
 	case c.Kind == "":
 		return fmt.Errorf(`needs "kind": %s`, suggest.List(Kinds()))
 	case !known:
 		return suggest.Unknown("kind", c.Kind, Kinds())
+	case c.Kind == Classifier && c.Label == "":
+		return errors.New(`needs "label": the class that means a violation, such as "toxic" or "LABEL_1"`)
+	case c.Kind != Classifier && c.Label != "":
+		return errors.New(`"label" applies only to a classifier`)
+	case c.InProcess():
+		return c.checkLocal()
+	case c.Kind == Entities:
+		return errors.New(`needs "hub" or "path", since entities are found only in process`)
+	case c.URL == "" && (c.Kind == Classifier || c.Kind == Embedding):
+		return errors.New(`needs "url" for a server, or "hub" or "path" to run in process`)
+	case c.Revision != "" || c.BF16:
+		return errors.New(`"revision" and "precision" apply only to a model that runs in process`)
+	}
+	return c.checkServer()
+}
+
+func (c Config) checkServer() error {
+	k := kinds[c.Kind]
+	address, err := url.Parse(c.URL)
+	switch {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
 		return errors.New(`needs "url": the server's address, beginning with http:// or https://`)
 	case address.User != nil:
 		return errors.New(`"url" holds a user name or password; name the key's variable in "api_key_env"`)
 	case strings.ContainsFunc(c.APIKey, func(r rune) bool { return r < ' ' || r > '~' }):
 		return errors.New(`the variable that "api_key_env" names holds a character that no key has`)
-	case c.Kind == Classifier && c.Label == "":
-		return errors.New(`needs "label": the class that means a violation, such as "toxic" or "LABEL_1"`)
-	case c.Kind != Classifier && c.Label != "":
-		return errors.New(`"label" applies only to a classifier`)
 	case c.ContextTokens != 0 && c.ContextTokens < 2*k.reserved+minWindow:
 		return fmt.Errorf(`"context_tokens" must be at least %d for this kind`, 2*k.reserved+minWindow)
 	}
@@ -107,6 +127,8 @@ type Client struct {
 	room     int
 	http     *http.Client
 	examples exampleCache
+	// local is nil for a model on a server.
+	local Local
 }
 
 // New returns a client for a config that has passed Check. It does not contact the server.
@@ -133,20 +155,27 @@ func endpoint(base, path string) string {
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() {
+	if c.local == nil {
+		c.http.CloseIdleConnections()
+	}
+}
 
 // Ask puts a request to the model, within the model's timeout.
 func (c *Client) Ask(ctx context.Context, req Request, subject Subject) (Reply, error) {
 	categories, err := c.check(req)
 	if _, quotes := errors.AsType[unknownCategoryError](err); quotes {
 		// During a check a guard could have put checked text in the name.
-		err = errors.New("was asked for a category that it does not have")
+		err = errors.New("was asked for a category or type that it does not have")
 	}
 	if err != nil {
 		return Reply{}, err
 	}
 	if len(subject.Text) > maxTextBytes || len(subject.Sources) > maxTextBytes {
 		return Reply{}, fmt.Errorf("the text or its sources exceed %d MiB, the most that a model is sent", maxTextBytes>>20)
+	}
+	if c.local != nil && len(subject.Text) > MaxLocalText {
+		return Reply{}, fmt.Errorf("the text exceeds %d MiB, the most that a model reads in process", MaxLocalText>>20)
 	}
 	timed, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
@@ -157,7 +186,9 @@ func (c *Client) Ask(ctx context.Context, req Request, subject Subject) (Reply, 
 	case Embedding:
 		reply.Pieces, err = c.match(timed, req.Topics, subject.Text)
 	case Classifier:
-		reply.Finding, err = c.scanBatches(timed, subject.Text, c.predict)
+		reply.Finding, err = c.classify(timed, subject.Text)
+	case Entities:
+		reply.Entities, err = c.entities(timed, req.Types, subject.Text)
 	case Moderation:
 		reply.Finding, err = c.scanBatches(timed, subject.Text, func(ctx context.Context, texts []string) ([]Finding, error) {
 			return c.moderate(ctx, texts, categories)

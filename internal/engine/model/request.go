@@ -19,6 +19,7 @@ type Request struct {
 	Prompt     string     `json:"prompt"`
 	Sources    string     `json:"sources"`
 	Topics     [][]string `json:"topics"`
+	Types      []string   `json:"types"`
 }
 
 // Subject is the part of a check that a model reads.
@@ -44,8 +45,9 @@ type Finding struct {
 // Reply is what a guard reads at /reply.
 type Reply struct {
 	Finding
-	Pieces []Piece `json:"pieces,omitempty"`
-	MS     float64 `json:"ms"`
+	Pieces   []Piece  `json:"pieces,omitempty"`
+	Entities []Entity `json:"entities,omitempty"`
+	MS       float64  `json:"ms"`
 }
 
 const (
@@ -61,7 +63,7 @@ func ParseRequest(data []byte) (req Request, err error) {
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()
 	if d.Decode(&req) != nil || len(bytes.TrimSpace(data[d.InputOffset():])) > 0 {
-		return req, errors.New("the request must be a JSON object of text, scope, categories, rule, prompt, sources or topics; see docs/models.md")
+		return req, errors.New("the request must be a JSON object of text, scope, categories, rule, prompt, sources, topics or types; see docs/models.md")
 	}
 	return req, nil
 }
@@ -76,6 +78,8 @@ func (c *Client) check(req Request) ([]category, error) {
 		return nil, fmt.Errorf(`is of kind %q, but judging by a rule needs kind = "chat"`, kind)
 	case kind == Embedding && len(req.Topics) == 0:
 		return nil, errors.New(`is of kind "embedding", which only matches topics`)
+	case kind == Entities && req.Types == nil:
+		return nil, errors.New(`is of kind "entities", which only finds names`)
 	case kind == Chat && strings.TrimSpace(req.Rule) == "":
 		return nil, errors.New(`is of kind "chat", which needs a "rule" to judge by`)
 	case kind == Chat && c.room-judgeOverhead(req.Rule) < 4*minWindow:
@@ -85,7 +89,7 @@ func (c *Client) check(req Request) ([]category, error) {
 	case req.Sources != "" && req.Sources != AutoSources && req.Sources[0] != '/':
 		return nil, errors.New(`"sources" must be a JSON Pointer, such as "/context/deps/documents"`)
 	}
-	if err := c.checkTopics(req.Topics); err != nil {
+	if err := cmp.Or(c.checkTopics(req.Topics), c.checkTypes(req.Types)); err != nil {
 		return nil, err
 	}
 	categories, err := selectCategories(kind, req.Categories)

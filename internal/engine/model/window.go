@@ -46,7 +46,7 @@ func cutBefore(text string, i, slack int) int {
 
 // sentences cuts the text at line ends and after closing punctuation, and long sentences into windows.
 // An embedding is an average, in which one sentence among many would vanish.
-func sentences(text string, size, limit int) (all []window, ok bool) {
+func sentences(text string, split func(string) []window, limit int) (all []window, ok bool) {
 	start := 0
 	for i, r := range text {
 		end := i + utf8.RuneLen(r)
@@ -59,7 +59,7 @@ func sentences(text string, size, limit int) (all []window, ok bool) {
 			continue
 		}
 		start = end - len(strings.TrimLeftFunc(text[start:end], unicode.IsSpace))
-		for _, w := range windows(strings.TrimRightFunc(text[start:end], unicode.IsSpace), size) {
+		for _, w := range split(strings.TrimRightFunc(text[start:end], unicode.IsSpace)) {
 			all = append(all, window{start + w.start, start + w.end})
 		}
 		if start = end; len(all) > limit {

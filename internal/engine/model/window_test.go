@@ -44,7 +44,7 @@ func TestEveryShortRunLiesWholeInAWindowThatFits(t *testing.T) {
 func TestSentencesLeaveOutOnlyWhiteSpace(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := texts().Draw(t, "text")
-		all, _ := sentences(text, 250, maxPieces)
+		all, _ := sentences(text, (&Client{room: 250}).split, maxPieces)
 		rest := []byte(text)
 		for _, w := range all {
 			if w.end-w.start > 250 || blank(w.of(text)) {
@@ -60,7 +60,7 @@ func TestSentencesLeaveOutOnlyWhiteSpace(t *testing.T) {
 
 func TestSentencesEndAtPunctuationButNotInsideNumbers(t *testing.T) {
 	const text = "Hi! Is v1.2 at example.org?\r\n你好。多少钱？ok"
-	all, _ := sentences(text, 250, maxPieces)
+	all, _ := sentences(text, (&Client{room: 250}).split, maxPieces)
 	var got []string
 	for _, w := range all {
 		got = append(got, w.of(text))

@@ -3,7 +3,10 @@
 package optin
 
 import (
+	"context"
+
 	"github.com/guardrail/guardrail/internal/engine/guest"
+	"github.com/guardrail/guardrail/internal/engine/model"
 	"github.com/guardrail/guardrail/internal/engine/sandbox"
 	"github.com/guardrail/guardrail/internal/engine/state"
 )
@@ -26,6 +29,9 @@ var Redis func(url, prefix string, acceptLoss bool) (state.Store, error)
 
 // SQLite returns a store that calls locate, and opens that file, when it is first used. Package host/sqlite sets this.
 var SQLite func(locate func() (string, error), prefix string) state.Store
+
+// Models loads a model to run in process, and downloads it if need be. Package host/models sets this.
+var Models func(ctx context.Context, config model.Config) (model.Local, error)
 
 // Hint spells out the line that links a package of host/.
 func Hint(name string) string {

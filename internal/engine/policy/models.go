@@ -1,6 +1,10 @@
 package policy
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -13,6 +17,29 @@ import (
 // Model is a [models.NAME] table.
 type Model = model.Config
 
+// LoadSources reads only where a policy's models that run in process come from.
+// So it needs none of the keys, guards or Go functions that the policy runs with.
+func LoadSources(name string) (map[string]model.Source, error) {
+	l := &loader{digest: sha256.New()}
+	root, err := l.parse(name)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[string]model.Source{}
+	all := table.New(root.Table("models"))
+	for key := range all.Values {
+		t := table.New(all.Table(key))
+		t.Know(slices.Collect(maps.Keys(t.Values))...)
+		if source := l.readSource(t); source.InProcess() {
+			sources[key] = source
+		}
+		if err := t.Done("key"); err != nil {
+			return nil, fmt.Errorf("%s: [models.%s]: %w", name, key, err)
+		}
+	}
+	return sources, nil
+}
+
 func (l *loader) readModels(root *table.Table) {
 	all := table.New(root.Table("models"))
 	l.Models = map[string]Model{}
@@ -23,13 +50,13 @@ func (l *loader) readModels(root *table.Table) {
 			continue
 		}
 		var err error
-		if l.Models[name], err = readModel(table.New(values)); err != nil {
+		if l.Models[name], err = l.readModel(table.New(values)); err != nil {
 			root.Fail("[models.%s]: %w", name, err)
 		}
 	}
 }
 
-func readModel(t *table.Table) (Model, error) {
+func (l *loader) readModel(t *table.Table) (Model, error) {
 	m := Model{
 		Kind:          strings.ToLower(t.String("kind")),
 		URL:           strings.TrimSpace(t.Secret("url")),
@@ -38,6 +65,8 @@ func readModel(t *table.Table) (Model, error) {
 		ContextTokens: int(t.Integer("context_tokens")),
 		Timeout:       t.Duration("timeout"),
 		Options:       t.Table("options"),
+		Source:        l.readSource(t),
+		BF16:          t.Choice("precision", "fp32", "bf16") == "bf16",
 	}
 	if variable := t.String("api_key_env"); t.Has("api_key_env") {
 		// A key pasted here by mistake must not reach a log, so only what looks like a variable's name is shown.
@@ -51,4 +80,19 @@ func readModel(t *table.Table) (Model, error) {
 		return m, err
 	}
 	return m, m.Check()
+}
+
+func (l *loader) readSource(t *table.Table) model.Source {
+	s := model.Source{Hub: strings.TrimSpace(t.String("hub")), Revision: t.String("revision"), Path: t.String("path"), Files: l.files}
+	if s.Path == "" {
+		return s
+	}
+	// Only the main file declares models.
+	s.Path = l.resolve(l.Files[0], s.Path)
+	// A trained classifier counts among the policy's files, so training again changes the digest and is seen by a watch.
+	trained := l.resolve(s.Path+"/", model.TrainedFile)
+	if _, err := l.read(trained, maxTextBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.Fail(`"path": %w`, err)
+	}
+	return s
 }
