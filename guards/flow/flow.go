@@ -1,9 +1,10 @@
-// Package flow permits a tool call or not by what the run has done before. It replays a state machine over the
+// Package flow permits a tool call or a user's topic by what the run has done before. It replays a state machine over the
 // transcript, so it keeps nothing between requests. Where the transcript leaves open whether a call took effect,
 // the run is in several states at once, and all of them must permit the next call.
 package flow
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-// Setup reads the keys start, transitions and rules.
+// Setup reads the keys start, transitions, rules, topics, model and threshold.
 func Setup(config guard.Value) (guard.Func, error) {
 	m, err := readMachine(config)
 	if err != nil {
@@ -24,15 +25,16 @@ func Setup(config guard.Value) (guard.Func, error) {
 			return calls.Unknown("flow")
 		}
 		if req.Stage() == abi.ToolCall {
-			return m.checkCall(calls.Read(req), req.Tool())
+			return m.checkCall(calls.Read(req), m.readDialog(req), req.Tool())
 		}
-		return m.checkRun(calls.Read(req))
+		return m.checkRun(calls.Read(req), m.readDialog(req))
 	}, nil
 }
 
-func (m *machine) checkCall(h calls.History, tool guard.Tool) guard.Verdict {
+func (m *machine) checkCall(h calls.History, d *dialog, tool guard.Tool) guard.Verdict {
 	pending, now := h.Pending(tool), startState
 	for i := 0; i < len(h.Calls); {
+		now = d.hear(now, h.Calls[i].Turn)
 		end := h.EndOfTurn(i)
 		turn := h.Calls[i:end]
 		if i <= pending && pending < end {
@@ -40,12 +42,17 @@ func (m *machine) checkCall(h calls.History, tool guard.Tool) guard.Verdict {
 		}
 		now, i = m.after(now, m.effects(turn)), end
 	}
+	now = d.hear(now, math.MaxInt)
+	if d.verdict.Blocks {
+		return d.verdict
+	}
 	return m.judge(now, tool.Name, tool.Arguments)
 }
 
-func (m *machine) checkRun(h calls.History) guard.Verdict {
+func (m *machine) checkRun(h calls.History, d *dialog) guard.Verdict {
 	now := startState
 	for i := 0; i < len(h.Calls); {
+		now = d.hear(now, h.Calls[i].Turn)
 		turn := h.Calls[i:h.EndOfTurn(i)]
 		effects := m.effects(turn)
 		takers := m.takers(effects)
@@ -61,7 +68,8 @@ func (m *machine) checkRun(h calls.History) guard.Verdict {
 		}
 		now, i = m.after(now, effects), i+len(turn)
 	}
-	return guard.Pass
+	d.hear(now, math.MaxInt)
+	return d.verdict
 }
 
 func failed(c calls.Call) bool { return c.Result != nil && c.Result.At("/is_error").Bool() }

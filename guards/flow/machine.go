@@ -22,10 +22,12 @@ type machine struct {
 	names       []string
 	transitions []transition
 	rules       []rule
+	topics      topics
 }
 
-// A selector picks calls.
+// A selector picks calls, or else the user's messages on a topic.
 type selector struct {
+	topic     string
 	tools     glob.List
 	arguments conditions
 }
@@ -52,6 +54,10 @@ func readMachine(config guard.Value) (*machine, error) {
 	}
 	if len(m.names) > maxStates {
 		return nil, fmt.Errorf("a flow may have %d states; split it into several guards", maxStates)
+	}
+	var err error
+	if m.topics, err = readTopics(config); err != nil {
+		return nil, err
 	}
 	for v := range config.Get("rules").Items() {
 		r, err := m.readRule(v)
@@ -84,17 +90,23 @@ func (m *machine) named(names ...string) (set states, err error) {
 	return set, nil
 }
 
-func readSelector(v guard.Value) (selector, error) {
+func (m *machine) readSelector(v guard.Value) (selector, error) {
+	if v.Get("topic").Exists() {
+		return m.topics.selector(v)
+	}
+	if !v.Get("tools").Exists() {
+		return selector{}, errors.New(`needs "tools" or "topic"`)
+	}
 	tools, toolsErr := glob.Names("tools", v.Get("tools").Strings())
 	if toolsErr == nil && len(tools) == 0 {
 		toolsErr = errors.New(`"tools" is empty; write ["*"] for every tool`)
 	}
 	arguments, err := readConditions(v.Get("arguments"))
-	return selector{tools, arguments}, cmp.Or(toolsErr, err)
+	return selector{tools: tools, arguments: arguments}, cmp.Or(toolsErr, err)
 }
 
 func (m *machine) readRule(v guard.Value) (r rule, err error) {
-	if r.selector, err = readSelector(v); err != nil {
+	if r.selector, err = m.readSelector(v); err != nil {
 		return r, err
 	}
 	onlyIn, notIn := v.Get("only_in").Strings(), v.Get("not_in").Strings()
@@ -102,18 +114,22 @@ func (m *machine) readRule(v guard.Value) (r rule, err error) {
 		return r, errors.New(`needs states under either "only_in" or "not_in"`)
 	}
 	r.permitted, err = m.named(slices.Concat(onlyIn, notIn)...)
-	r.reason = " may be called only in the state " + strings.Join(onlyIn, " or ")
+	subject, verb := strings.Join(v.Get("tools").Strings(), ", "), "be called"
+	if r.topic != "" {
+		subject, verb = "the topic "+r.topic, "come up"
+	}
+	r.reason = " may " + verb + " only in the state " + strings.Join(onlyIn, " or ")
 	if len(notIn) > 0 {
 		r.permitted = m.all() &^ r.permitted
-		r.reason = " may not be called in the state " + strings.Join(notIn, " or ")
+		r.reason = " may not " + verb + " in the state " + strings.Join(notIn, " or ")
 	}
-	r.reason = cmp.Or(v.Get("reason").String(), strings.Join(v.Get("tools").Strings(), ", ")+r.reason)
+	r.reason = cmp.Or(v.Get("reason").String(), subject+r.reason)
 	return r, err
 }
 
 func (m *machine) readTransition(v guard.Value) (t transition, err error) {
 	var errs [4]error
-	t.selector, errs[0] = readSelector(v)
+	t.selector, errs[0] = m.readSelector(v)
 	t.result, errs[1] = readConditions(v.Get("result"))
 	t.from, errs[2] = m.named(v.Get("from").Strings()...)
 	t.to, errs[3] = m.named(v.Get("to").String())
@@ -128,7 +144,8 @@ func (m *machine) readTransition(v guard.Value) (t transition, err error) {
 	}
 	// OpenAI's format has no mark for a call that failed, so only the result can tell.
 	unlocks := slices.ContainsFunc(m.rules, func(r rule) bool { return t.to&r.permitted != 0 && t.from&^r.permitted != 0 })
-	if unlocks && len(t.result) == 0 && t.resultMatches == nil {
+	anyResult := t.topic == "" && len(t.result) == 0 && t.resultMatches == nil
+	if unlocks && anyResult {
 		return t, errors.New(`it permits more calls, so it must say what success looks like: ` +
 			`add result = { ok = true } or result_matches = "^OK", or result_matches = "" if any answer will do`)
 	}

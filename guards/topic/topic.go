@@ -10,11 +10,8 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-const (
-	defaultThreshold = 0.45
-	// maxAside is how many bytes in a row may be on no allowed topic, so that a greeting or a signature passes.
-	maxAside = 500
-)
+// maxAside is how many bytes in a row may be on no allowed topic, so that a greeting or a signature passes.
+const maxAside = 500
 
 type topics struct {
 	model string
@@ -28,10 +25,7 @@ type topics struct {
 
 // Setup reads the keys model, deny, allow and threshold.
 func Setup(config guard.Value) (guard.Func, error) {
-	t := topics{model: config.Get("model").String(), denied: config.Get("deny").Len(), threshold: defaultThreshold}
-	if v := config.Get("threshold"); v.Exists() {
-		t.threshold = v.Float()
-	}
+	t := topics{model: config.Get("model").String(), denied: config.Get("deny").Len(), threshold: finding.TopicThreshold(config)}
 	var examples []string
 	for _, list := range []string{"deny", "allow"} {
 		for v := range config.Get(list).Items() {

@@ -68,3 +68,11 @@ func Request(config guard.Value, keys ...string) string {
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }
+
+// TopicThreshold returns the cosine similarity from which a config takes a sentence to be on a topic.
+func TopicThreshold(config guard.Value) float64 {
+	if v := config.Get("threshold"); v.Exists() {
+		return v.Float()
+	}
+	return 0.45
+}

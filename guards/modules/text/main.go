@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/guardrail/guardrail/guards/classify"
+	"github.com/guardrail/guardrail/guards/entities"
 	"github.com/guardrail/guardrail/guards/injection"
 	"github.com/guardrail/guardrail/guards/internal/dispatch"
 	"github.com/guardrail/guardrail/guards/judge"
@@ -20,6 +21,7 @@ import (
 func init() {
 	dispatch.Register(map[string]guard.Setup{
 		"classify":  classify.Setup,
+		"entities":  entities.Setup,
 		"injection": injection.Setup,
 		"judge":     judge.Setup,
 		"keywords":  keywords.Setup,
