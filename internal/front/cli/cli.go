@@ -17,6 +17,7 @@ import (
 	"github.com/guardrail/guardrail/host"
 	_ "github.com/guardrail/guardrail/host/extism"     // engine = "extism"
 	_ "github.com/guardrail/guardrail/host/javascript" // .js guards
+	_ "github.com/guardrail/guardrail/host/models"     // hub and path
 	_ "github.com/guardrail/guardrail/host/redis"      // [store]
 	_ "github.com/guardrail/guardrail/host/sqlite"     // [store], and the default of loadDurable
 	_ "github.com/guardrail/guardrail/host/starlark"   // rules and .star guards
@@ -49,8 +50,8 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newCheck(), newValidate(), newList(), newTest(), newEval(), newNew(), newBuild(), newHook(), newServe())
-	root.AddCommand(newLicenses())
-	err := root.ExecuteContext(context.Background())
+	root.AddCommand(newModels(), newTrain(), newLicenses())
+	err := root.ExecuteContext(withDownloadProgress(context.Background(), os.Stderr))
 	if err == nil {
 		return 0
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/guardrail/guardrail/abi"
@@ -57,10 +56,7 @@ func newEval() *cobra.Command {
 	c.policy = addPolicyFlag(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar((*string)(&c.rows.Stage), "stage", "", "the `stage` for rows that name none: "+suggest.List(abi.Stages()))
-	flags.StringVar(&c.rows.Tool, "tool", "", "the tool's `name`, for texts at a tool stage")
-	flags.StringVar(&c.rows.TextField, "text-field", "", "the `field` or column that holds the text (default text)")
-	flags.StringVar(&c.rows.LabelField, "label-field", "", "the `field` or column that holds the label (default violation)")
+	addRowFlags(cmd, &c.rows)
 	flags.BoolVar(&c.rows.Unlabelled, "unlabelled", false, "accept rows without a label; they count in the block rate and latency")
 	flags.StringVar(&c.rows.GroupField, "by", "", "break the figures down by a `field`, such as lang")
 	flags.BoolVar(&c.options.Mutate, "mutate", false, "retry the flagged rows in disguise")
@@ -148,36 +144,11 @@ func (c *evalCommand) run(cmd *cobra.Command, names []string) error {
 }
 
 func (c *evalCommand) measure(cmd *cobra.Command, h *host.Host, names []string) *eval.Report {
-	if isTerminal(cmd.ErrOrStderr()) {
-		bar := progressbar.NewOptions(c.countRows(cmd, names),
-			progressbar.OptionSetWriter(cmd.ErrOrStderr()), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionShowCount(), progressbar.OptionShowIts(), progressbar.OptionSetItsString("rows"),
-			progressbar.OptionSetWidth(24), progressbar.OptionClearOnFinish())
-		defer func() { _ = bar.Finish() }()
-		c.options.Progress = func() { _ = bar.Add(1) }
-	}
+	advance, finish := showRows(cmd, func() int { return c.countRows(cmd, names) })
+	defer finish()
+	c.options.Progress = advance
 	c.options.GroupField = c.rows.GroupField
-	return eval.Run(cmd.Context(), h, func(yield func(dataset.Row) bool) { c.read(cmd, names, yield) }, c.options)
-}
-
-// read yields the rows of all files. A file that cannot be read, or has no rows, is a bad row.
-func (c *evalCommand) read(cmd *cobra.Command, names []string, yield func(dataset.Row) bool) {
-	for _, name := range names {
-		in, err := openInput(cmd, name)
-		if err == nil {
-			err = errors.New("the file has no rows")
-			for row := range dataset.Read(name, in, c.rows) {
-				if err = nil; !yield(row) {
-					in.Close()
-					return
-				}
-			}
-			in.Close()
-		}
-		if err != nil && !yield(dataset.Row{Place: dataset.Place{File: name, Line: 1}, Err: err}) {
-			return
-		}
-	}
+	return eval.Run(cmd.Context(), h, func(yield func(dataset.Row) bool) { readRows(cmd, names, c.rows, yield) }, c.options)
 }
 
 // countRows gives the progress bar its length, or -1 if reading the files twice is impossible or slow.
@@ -188,7 +159,7 @@ func (c *evalCommand) countRows(cmd *cobra.Command, names []string) (rows int) {
 		}
 	}
 	deadline := time.Now().Add(time.Second)
-	c.read(cmd, names, func(dataset.Row) bool {
+	readRows(cmd, names, c.rows, func(dataset.Row) bool {
 		if rows++; time.Now().After(deadline) {
 			rows = -1
 		}
