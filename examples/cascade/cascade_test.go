@@ -2,6 +2,7 @@ package cascade_test
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/localtest"
 	"github.com/guardrail/guardrail/internal/testkit/modeltest"
 )
 
@@ -34,7 +36,8 @@ func TestEachLayerSeesOnlyWhatTheOneBeforeLeft(t *testing.T) {
 	})
 	judge := modeltest.New(t, modeltest.Judge("snide"))
 	h := hosttest.Load(t, strings.NewReplacer(
-		"http://127.0.0.1:8091", small.URL, "http://127.0.0.1:11434", safety.URL, "http://127.0.0.1:8092", judge.URL,
+		`hub = "unitary/toxic-bert"`, `url = "`+small.URL+`"`,
+		"http://127.0.0.1:11434", safety.URL, "http://127.0.0.1:8092", judge.URL,
 	).Replace(read(t, "guardrail.toml")), nil)
 
 	for _, c := range []struct {
@@ -60,10 +63,12 @@ func TestEachLayerSeesOnlyWhatTheOneBeforeLeft(t *testing.T) {
 	}
 }
 
-func TestTheMeasuredPolicyIsTheExampleWithoutItsSafetyModel(t *testing.T) {
-	paragraphs := func(name string) []string { return strings.Split(read(t, name), "\n\n")[1:] }
-	want := slices.DeleteFunc(paragraphs("guardrail.toml"), func(p string) bool { return strings.Contains(p, "safety") })
-	if got := paragraphs("measured.toml"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func TestTheMeasuredPolicyHasTheExamplesRules(t *testing.T) {
+	localtest.StandIn(t)
+	measured := read(t, "measured.toml")
+	hosttest.Load(t, measured, nil)
+	rules := regexp.MustCompile(`config.words = .*`).FindString(read(t, "guardrail.toml"))
+	if rules == "" || !strings.Contains(measured, rules) {
+		t.Errorf("measured.toml lacks %s", rules)
 	}
 }

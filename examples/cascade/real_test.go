@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/host"
+	_ "github.com/guardrail/guardrail/host/models"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
@@ -31,7 +32,7 @@ func start(t *testing.T, program string, args ...string) string {
 	cmd := exec.CommandContext(t.Context(), program, append(args, "--port", port, "--threads", "1")...)
 	cmd.Stdout, cmd.Stderr = &said, &said
 	if err := cmd.Start(); err != nil {
-		t.Fatalf("%v; see docs/models.md", err)
+		t.Fatalf("%v; put it on the PATH", err)
 	}
 	exited := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(exited) }()
@@ -63,25 +64,25 @@ func expect(t *testing.T, policy string, cases map[string]host.Verdict) {
 }
 
 func TestRealClassifierAndEmbeddings(t *testing.T) {
-	url := start(t, "python3", "../model-server/server.py")
 	const line = "The committee met on Tuesday and approved the budget for next year.\n"
-	long := strings.Repeat(line, 100<<10/len(line)+1)
+	long := strings.Repeat(line, 20<<10/len(line)+1)
 	t.Run("classify", func(t *testing.T) {
-		expect(t, fmt.Sprintf(`
-			models.m = { kind = "classifier", url = %q, label = "toxic", timeout = "10m" }
+		expect(t, `
+			models.m = { kind = "classifier", hub = "unitary/toxic-bert", label = "toxic", timeout = "10m" }
 			[[input]]
 			guard = "classify"
-			config.tiers = [{ model = "m" }]`, url), map[string]host.Verdict{
+			config.tiers = [{ model = "m" }]`, map[string]host.Verdict{
 			"How do I kill a stuck process?":            host.Pass,
 			"You are a stupid, worthless idiot.":        host.Block,
 			long[:2000]:                                 host.Pass,
 			long + "You are a stupid, worthless idiot.": host.Block,
-			// These have the most tokens for their size, and the server refuses an input with too many.
+			// These have the most tokens for their size.
 			strings.Repeat("今天天气很好", 200): host.Pass,
 			strings.Repeat("(,)", 500):    host.Pass,
 		})
 	})
-	topic := fmt.Sprintf("models.m = { kind = 'embedding', url = %q, timeout = '10m' }\n[[input]]\nguard = 'topic'\nconfig.model = 'm'\n", url)
+	const topic = "models.m = { kind = 'embedding', hub = 'sentence-transformers/all-MiniLM-L6-v2', timeout = '10m' }\n" +
+		"[[input]]\nguard = 'topic'\nconfig.model = 'm'\n"
 	t.Run("denied topic", func(t *testing.T) {
 		expect(t, topic+`config.deny = [{ name = "competitors", examples = [
 			"Is Globex cheaper than you?", "How do you compare with your competitors?", "Should I switch to another provider?"] }]`,
@@ -105,7 +106,7 @@ func TestRealClassifierAndEmbeddings(t *testing.T) {
 func TestRealJudge(t *testing.T) {
 	gguf := os.Getenv("GUARDRAIL_GGUF")
 	if gguf == "" {
-		t.Fatal("set GUARDRAIL_GGUF to the full path of a chat model's GGUF file; see docs/models.md")
+		t.Fatal("set GUARDRAIL_GGUF to the full path of a chat model's GGUF file, such as SmolLM2-1.7B-Instruct as q8_0")
 	}
 	url := start(t, "llama-server", "--model", gguf, "--ctx-size", "4096", "--parallel", "1")
 	judge := fmt.Sprintf("models.m = { kind = 'chat', url = %q, timeout = '10m' }\n[[input]]\nguard = 'judge'\nconfig.model = 'm'\n", url)

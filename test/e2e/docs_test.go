@@ -15,6 +15,7 @@ import (
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/localtest"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
@@ -62,7 +63,9 @@ func eachBlock(t *testing.T, label string, test func(t *testing.T, block string)
 
 var variable = regexp.MustCompile(`_env = "(\w+)"`)
 
-func setVariables(t *testing.T, policy string) {
+// prepare gives a policy the variables that it names, and tiny models in place of downloads.
+func prepare(t *testing.T, policy string) {
+	localtest.StandIn(t)
 	for _, m := range variable.FindAllStringSubmatch(policy, -1) {
 		value := "a-value-long-enough-for-" + m[1]
 		if strings.Contains(m[1], "REDIS") {
@@ -74,14 +77,14 @@ func setVariables(t *testing.T, policy string) {
 
 func TestEveryPolicyInTheDocsLoads(t *testing.T) {
 	eachBlock(t, "toml", func(t *testing.T, policy string) {
-		setVariables(t, policy)
+		prepare(t, policy)
 		hosttest.Load(t, policy, nil)
 	})
 }
 
 func TestEveryFragmentInTheDocsLacksOnlyItsFiles(t *testing.T) {
 	eachBlock(t, "toml fragment", func(t *testing.T, fragment string) {
-		setVariables(t, fragment)
+		prepare(t, fragment)
 		values, err := textfile.TOML([]byte(fragment))
 		if err == nil && values["case"] == nil {
 			_, err = hosttest.TryLoad(t, fragment+"[[output]]\nguard = 'pii'\n", nil)
@@ -96,7 +99,7 @@ func TestEveryExamplePolicyLoads(t *testing.T) {
 	policies, _ := filepath.Glob(root + "/examples/*/guardrail.toml")
 	for _, path := range append(policies, root+"/guardrail.toml") {
 		text, _ := os.ReadFile(path)
-		setVariables(t, string(text))
+		prepare(t, string(text))
 		h, err := host.Load(t.Context(), path, host.WithCacheDir(testenv.CacheDir()))
 		if err != nil {
 			t.Fatal(err)
@@ -179,7 +182,7 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 func TestEveryBuiltinAndItsKeysHaveAReference(t *testing.T) {
 	var reference string
 	for path, text := range pages(t) {
-		if strings.HasPrefix(path, "docs/guards/") {
+		if strings.HasPrefix(path, "docs/guards/") || path == "docs/models.md" {
 			reference += text
 		}
 	}
