@@ -87,7 +87,7 @@ func readConfig(files fs.FS) (*config, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := textfile.ReadAll(file, maxConfigBytes)
+	data, err := textfile.ReadAll(textfile.NewReader(file), maxConfigBytes)
 	if err != nil {
 		return nil, err
 	}
