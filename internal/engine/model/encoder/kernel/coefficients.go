@@ -5,7 +5,7 @@ package kernel
 import "math"
 
 // coefficients is what the assembly reads. Polynomials start at their highest power.
-type coefficients struct {
+type coefficients struct { //nolint:unused // Only assembly reads it.
 	// erf(x) is x × numerator(x²) / denominator(x²) to fp32's precision, with x held within ±4.
 	rootHalf, erfMost, erfLeast, half float32
 	numerator                         [7]float32
