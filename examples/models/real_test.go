@@ -3,7 +3,7 @@
 package models_test
 
 import (
-	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,8 +31,8 @@ func TestRealPoliciesGiveTheRightVerdicts(t *testing.T) {
 func TestRealNamesAreMaskedToTheEndOfALongText(t *testing.T) {
 	filler := strings.Repeat("The committee met on Tuesday and approved the budget. ", 60)
 	d := load(t, "names.toml").Check(t.Context(), hosttest.Input("Angela Merkel flew to Paris. "+filler+"Then Zoë Kowalczyk spoke."))
-	got, _ := json.Marshal(d)
-	if want := "[PERSON] flew to [LOCATION]. " + filler + "Then [PERSON] spoke."; !strings.Contains(string(got), want) {
+	got := regexp.MustCompile(`_[0-9a-f]{8}]`).ReplaceAllString(string(d.Messages), "]")
+	if want := "[PERSON] flew to [LOCATION]. " + filler + "Then [PERSON] spoke."; !strings.Contains(got, want) {
 		t.Errorf("got %s", got)
 	}
 }

@@ -2,6 +2,7 @@ package entities_test
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -41,6 +42,22 @@ func TestNamesAreMaskedByType(t *testing.T) {
 				t.Errorf("%s: got %.200q (%s), want %.200q", keys, got, d.Reason, want)
 			}
 		}
+	}
+}
+
+func TestAMaskedNameComesBackInTheAnswer(t *testing.T) {
+	h := hosttest.Load(t, `models.m = { kind = 'entities', path = 'm' }
+		[[input]]
+		guard = 'entities'
+		action = 'redact'
+		restore = true
+		config.model = 'm'`, localtest.Under("m", localtest.Tagger(t)))
+	request := hosttest.Input("I met Ann Lee.")
+	sent := string(h.Check(t.Context(), request).Messages)
+	mask := regexp.MustCompile(`\[PERSON_[0-9a-f]{8}]`).FindString(sent)
+	request.Stage, request.Output = host.StageOutput, "Greet "+mask
+	if d := h.Check(t.Context(), request); strings.Contains(sent, "Ann") || string(d.Output) != `"Greet Ann Lee"` {
+		t.Errorf("sent %s, and got %s %s", sent, d.Output, d.Reason)
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
+	"github.com/guardrail/guardrail/internal/testkit/hubtest"
+	"github.com/guardrail/guardrail/internal/testkit/localtest"
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
@@ -26,12 +28,12 @@ var shellTests = map[string]func(t *testing.T, block string){
 	"go mod edit":     depending,
 	"GOOS=wasip1":     building,
 	"go test ./... ":  installing,
+	"guardrail train": training,
 	// These take minutes, or download models and peers, so only what they name is checked.
-	"go test -":               naming,
-	"go run":                  naming,
-	"pip install":             naming,
-	"GUARDRAIL_GGUF=":         naming,
-	"guardrail eval -c examp": naming,
+	"go test -":    naming,
+	"go run":       naming,
+	"pip install":  naming,
+	"cd examples/": naming,
 }
 
 func TestEveryShellBlockInTheDocsWorks(t *testing.T) {
@@ -144,6 +146,17 @@ func installing(t *testing.T, block string) {
 	t.Setenv("GOBIN", bin)
 	mustPrint(t, root, install, "")
 	mustPrint(t, bin, "./guardrail check 'Mail ann@example.com'", "Mail [EMAIL_")
+}
+
+// training runs the command on a tiny model, from a hub that the test serves.
+func training(t *testing.T, block string) {
+	hubtest.New(t).Publish(localtest.Tagger(t))
+	dir, rows := t.TempDir(), "text,violation\n"
+	for i := range 10 {
+		rows += fmt.Sprintf("Paris %d,true\nAcme %[1]d,false\n", i)
+	}
+	write(t, filepath.Join(dir, "labelled.csv"), rows)
+	mustPrint(t, dir, regexp.MustCompile(`--hub \S+`).ReplaceAllString(block, "--hub "+hubtest.Name), `label = "violation"`)
 }
 
 var (
