@@ -4,9 +4,12 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/model/encoder/safetensors"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/testkit/encodertest"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 	"github.com/guardrail/guardrail/internal/testkit/hubtest"
@@ -35,6 +38,19 @@ func TestAModelFromTheHubJudgesAndSurvivesAReloadOffline(t *testing.T) {
 	}
 	if d := h.Check(t.Context(), hosttest.Input(" \u200b")); d.Verdict != host.Pass {
 		t.Errorf("a text without tokens: %s %s", d.Verdict, d.Reason)
+	}
+}
+
+func TestOnlyTheModelsOfThePickedGuardsAreRead(t *testing.T) {
+	files := fstest.MapFS{"p.toml": {Data: []byte("models.m = { " + classifier + "path = 'absent' }" + classify)}}
+	for _, picked := range []bool{false, true} {
+		loaded, err := chain.Load(t.Context(), files, "p.toml", chain.Options{Only: func(*policy.Guard) bool { return picked }})
+		if (err != nil) != picked {
+			t.Errorf("picked %t: %v", picked, err)
+		}
+		if err == nil {
+			_ = loaded.Close()
+		}
 	}
 }
 

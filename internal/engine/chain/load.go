@@ -90,7 +90,7 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 }
 
 func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
-	models, err := openModels(ctx, p)
+	models, err := openModels(ctx, p, h.options.Only)
 	if err != nil {
 		return nil, err
 	}

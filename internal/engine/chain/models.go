@@ -19,9 +19,14 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
-func openModels(ctx context.Context, p *policy.Policy) (map[string]*model.Client, error) {
+// openModels leaves out a model that none of the picked guards may ask, since its weights would take long to read.
+func openModels(ctx context.Context, p *policy.Policy, only func(*policy.Guard) bool) (map[string]*model.Client, error) {
 	clients := map[string]*model.Client{}
 	for _, name := range slices.Sorted(maps.Keys(p.Models)) {
+		mayAsk := func(g *policy.Guard) bool { return only(g) && slices.Contains(g.Grant, policy.GrantModel+name) }
+		if only != nil && !slices.ContainsFunc(p.Guards, mayAsk) {
+			continue
+		}
 		client, err := openModel(ctx, p.Models[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s: [models.%s]: %w", p.Files[0], name, err)
