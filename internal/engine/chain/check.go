@@ -46,6 +46,8 @@ func (c *check) chain(ctx context.Context) Decision {
 			return Failed(stage, g.Name, err)
 		case !applies, c.exchange.learning && !g.Mask.HasID(), c.exchange.OnlyMasks && g.Action != policy.Redact:
 			continue
+		case c.exchange.scanning && !g.finds():
+			continue
 		case g.Background:
 			c.later = append(c.later, backgroundJob{guard: g, doc: c.doc})
 			continue

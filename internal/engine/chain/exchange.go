@@ -73,6 +73,8 @@ type Exchange struct {
 	given    given
 	// learning is true for an exchange that only finds the values of a conversation again, unheard of.
 	learning bool
+	// scanning is true while only the guards that find things in text run.
+	scanning bool
 	// changed notes the stages at which something was masked or withheld.
 	changed struct{ request, reply bool }
 }
