@@ -110,7 +110,15 @@ func (s *session) dispatch(ctx context.Context, c *call, m message, via route) (
 // toolCall returns the request as the server may have it.
 func (j *judge) toolCall(c *call, m message) message {
 	m = j.scanEnvelope(abi.ToolCall, c.name, m)
-	params := j.scanRest(abi.ToolCall, c.name, m.params, "name", "arguments")
+	skip := []string{"arguments"}
+	if c.tool.definition.IsSet() {
+		// Any other name is the model's own text.
+		skip = append(skip, "name")
+	}
+	params := j.scanRest(abi.ToolCall, c.name, m.params, skip...)
+	if params.Member("name").Str() != c.name {
+		j.fail(errors.New("the tool's name holds a mask, or needs one"))
+	}
 	if !c.admitted {
 		j.admit(c)
 	}

@@ -36,6 +36,9 @@ func (s *session) judge(ctx context.Context, f func(*judge)) (*chain.Exchange, e
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := &judge{session: s, ctx: ctx, exchange: s.connection.Begin()}
+	if s.ended {
+		return j.exchange, chain.ErrClosed
+	}
 	f(j)
 	return j.exchange, j.err
 }
@@ -122,10 +125,17 @@ func (j *judge) scanRest(stage abi.Stage, name string, object jsondoc.Value, ski
 	return rest(object, skip, func(v jsondoc.Value) jsondoc.Value { return j.scan(stage, name, v) })
 }
 
-// opaque names the members of params and results that only programs read, and that a mask would break.
-var opaque = []string{
-	"cursor", "nextCursor", "requestState", "requestId", "progressToken", "progress", "total", "taskId", "elicitationId",
-	"protocolVersion", "resultType", "isError", "ttlMs", "cacheScope", "code", "maxTokens",
+// These members of params and results are for programs, and a mask would break them.
+var (
+	handles = []string{
+		"cursor", "nextCursor", "requestState", "requestId", "progressToken", "taskId", "elicitationId",
+		"protocolVersion", "resultType", "cacheScope",
+	}
+	figures = []string{"progress", "total", "isError", "ttlMs", "code", "maxTokens"}
+)
+
+func isOpaque(name string, value jsondoc.Value) bool {
+	return value.Kind() < abi.Array && slices.Contains(handles, name) || value.Kind() < abi.String && slices.Contains(figures, name)
 }
 
 // rest passes the members of an object through f, apart from the skipped and the opaque ones.
@@ -134,8 +144,7 @@ func rest(object jsondoc.Value, skip []string, f func(jsondoc.Value) jsondoc.Val
 	var kept []string
 	for key, value := range object.Members() {
 		name := key.Str()
-		isOpaque := value.Kind() < abi.Array && slices.Contains(opaque, name)
-		if isOpaque || slices.Contains(skip, name) {
+		if isOpaque(name, value) || slices.Contains(skip, name) {
 			kept = append(kept, name)
 		} else {
 			read = read.Add(name, value.JSON())

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -57,34 +58,39 @@ func (j *judge) inputRequired(c *call, result jsondoc.Value) jsondoc.Value {
 }
 
 // payload checks what a tool returned, once. Guards see the value itself where the result has only one, however
-// often it says it, so that a schema or a flow's rule reads as it does for any other tool.
-func (j *judge) payload(c *call, result jsondoc.Value) (masked, value jsondoc.Value) {
+// often it says it, so that a schema or a flow's rule reads as it does for any other tool. kept is what the history gets.
+func (j *judge) payload(c *call, result jsondoc.Value) (masked, kept jsondoc.Value) {
 	content, structured := result.Member("content"), result.Member(structuredKey)
-	text := soleText(content)
+	text, wrapped := soleText(content), wrappedText(structured)
+	isEmpty := !content.IsSet() || content.Count() == 0
 	edit := func(old jsondoc.Value, now []byte) jsondoc.Replacement {
 		return jsondoc.Replacement{Old: old, New: now}
 	}
-	var subject jsondoc.Value
+	var subject, value jsondoc.Value
 	var edits []jsondoc.Replacement
-	switch wrapped := structured.Member("result"); {
+	switch {
 	case text.IsSet() && !structured.IsSet():
 		subject, value = text, j.document(c.view(), text)
 		edits = append(edits, edit(text, value.JSON()))
-	case text.IsSet() && structured.Count() == 1 && wrapped.Kind() == abi.String && bytes.Equal(wrapped.Bytes(), text.Bytes()):
+	case text.IsSet() && wrapped.IsSet() && bytes.Equal(wrapped.Bytes(), text.Bytes()):
 		subject, value = text, j.document(c.view(), text)
 		edits = append(edits, edit(text, value.JSON()), edit(wrapped, value.JSON()))
-	case structured.IsSet() && (content.Count() == 0 || repeats(text, structured)):
+	case structured.IsSet() && (isEmpty || repeats(text, structured)):
 		subject, value = structured, j.document(c.view(), structured)
 		edits = append(edits, edit(structured, value.JSON()), edit(text, jsondoc.Quote(string(value.JSON()))))
 	default:
 		subject = jsondoc.Assembled(jsondoc.Object{}.Add("content", content.JSON()).Add(structuredKey, structured.JSON()).JSON())
 		value = j.document(c.view(), subject)
 		edits = j.editsOfBoth(result, value)
+		if structured.IsSet() {
+			kept = value.Member(structuredKey)
+		}
 	}
+	kept = cmp.Or(kept, value)
 	if value == subject || j.err != nil {
-		return result, value
+		return result, kept
 	}
-	return result.Edited(edits), value
+	return result.Edited(edits), kept
 }
 
 func (j *judge) editsOfBoth(result, masked jsondoc.Value) (edits []jsondoc.Replacement) {
@@ -103,6 +109,14 @@ func soleText(content jsondoc.Value) jsondoc.Value {
 	block := content.At("/0")
 	isSole := content.Kind() == abi.Array && content.Count() == 1 && block.Count() == 2
 	if text := block.Member("text"); isSole && block.Member("type").Str() == "text" && text.Kind() == abi.String {
+		return text
+	}
+	return jsondoc.Value{}
+}
+
+// wrappedText returns the text of {"result": "text"}, which is how Python's SDK gives a string.
+func wrappedText(structured jsondoc.Value) jsondoc.Value {
+	if text := structured.Member("result"); structured.Count() == 1 && text.Kind() == abi.String {
 		return text
 	}
 	return jsondoc.Value{}

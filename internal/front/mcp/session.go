@@ -58,11 +58,12 @@ type session struct {
 	*Relay
 	server sender
 
-	// mu is held for each check, and guards the three below.
+	// mu is held for each check, and guards the four below.
 	mu         sync.Mutex
 	connection chain.Connection
 	history    *history
 	tools      catalogue
+	ended      bool
 
 	parked *lru.Cache[string, *call]
 	// questions holds a channel for each of our elicitations that is open.
@@ -80,6 +81,13 @@ func (r *Relay) newSession(server sender) *session {
 	s.parked, _ = lru.New[string, *call](maxParked)
 	s.progressed.Store(new(time.Time))
 	return s
+}
+
+// end waits for the check under way, and lets no other run.
+func (s *session) end() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
 }
 
 // routed completes a route.

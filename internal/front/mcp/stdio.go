@@ -67,10 +67,8 @@ func (r *Relay) ServeStdio(ctx context.Context, server Server, in io.Reader, out
 	}
 	c.drain(ctx)
 	cancel()
-	err := server.close()
-	// With this held for good, no check runs after the caller has let the policy go.
-	c.session.mu.Lock()
-	return err
+	defer c.end()
+	return server.close()
 }
 
 func (c *stdioClient) drain(ctx context.Context) {
