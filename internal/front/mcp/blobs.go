@@ -50,12 +50,20 @@ func decodeBlob(encoded string) string {
 		return encoded
 	case utf8.Valid(data):
 		return string(data)
-	case bytes.IndexByte(data, 0) >= 0:
-		return ""
 	}
-	// Text in an older encoding still has its keys and its English in ASCII.
-	return strings.ToValidUTF8(string(data), "\uFFFD")
+	text := ""
+	if bytes.IndexByte(data, 0) < 0 {
+		// Text in an older encoding still has its keys and its English in ASCII.
+		text = strings.ToValidUTF8(string(data), "\uFFFD")
+	}
+	if len(encoded) <= longestKey {
+		// A key can look like base64.
+		text += "\n" + encoded
+	}
+	return text
 }
+
+const longestKey = 256
 
 // opened returns the value with each blob as its text.
 func (all blobs) opened(v jsondoc.Value) jsondoc.Value {

@@ -96,12 +96,20 @@ func (j *judge) check(stage abi.Stage, tool view.Tool, next *call) *view.Tool {
 	return j.run(j.connection.Check, &view.Request{Stage: stage, History: history, Tool: &tool})
 }
 
-// document checks a value of the server's as the result of a tool. Text in base64 is read decoded.
+// document checks a value of the server's as the result of a tool.
 func (j *judge) document(tool view.Tool, v jsondoc.Value) jsondoc.Value {
+	return j.decoded(v, func(v jsondoc.Value) jsondoc.Value {
+		tool.Result = v
+		return j.check(abi.ToolResult, tool, nil).Result
+	})
+}
+
+// decoded passes a value through f with the base64 of its resources as text.
+func (j *judge) decoded(v jsondoc.Value, f func(jsondoc.Value) jsondoc.Value) jsondoc.Value {
 	blobs := blobsIn(v)
-	tool.Result = blobs.opened(v)
-	masked := j.check(abi.ToolResult, tool, nil).Result
-	if masked == tool.Result {
+	opened := blobs.opened(v)
+	masked := f(opened)
+	if masked == opened {
 		return v
 	}
 	closed, err := blobs.closed(masked)
@@ -111,13 +119,15 @@ func (j *judge) document(tool view.Tool, v jsondoc.Value) jsondoc.Value {
 
 // scan checks what stands beside a call or a result, with the guards that find things in text.
 func (j *judge) scan(stage abi.Stage, name string, v jsondoc.Value) jsondoc.Value {
-	r := &view.Request{Stage: stage, Tool: &view.Tool{Name: name}}
-	if stage == abi.ToolCall {
-		r.Tool.Arguments = v
-		return j.run(j.connection.Scan, r).Arguments
-	}
-	r.Tool.Result = v
-	return j.run(j.connection.Scan, r).Result
+	return j.decoded(v, func(v jsondoc.Value) jsondoc.Value {
+		r := &view.Request{Stage: stage, Tool: &view.Tool{Name: name}}
+		if stage == abi.ToolCall {
+			r.Tool.Arguments = v
+			return j.run(j.connection.Scan, r).Arguments
+		}
+		r.Tool.Result = v
+		return j.run(j.connection.Scan, r).Result
+	})
 }
 
 // scanRest scans the members of an object other than the named ones.

@@ -101,6 +101,7 @@ func TestTheDefaultPolicyStopsSecretsAndInjectionsAnywhereInAnAnswer(t *testing.
 		`"result":{"content":[{"type":"text","text":"fine","novel":"@"}]}`,
 		`"result":{"content":[{"type":"resource","resource":{"uri":"a://b","text":"@"}}]}`,
 		`"result":{"content":[{"type":"resource","resource":{"uri":"a://b","blob":"^"}}]}`,
+		`"result":{"content":[{"type":"resource","resource":{"uri":"a://b","blob":"@"}}]}`,
 		`"result":{"content":[{"type":"resource_link","uri":"a://b","description":"@"}]}`,
 		`"result":{"content":[],"_meta":{"note":"@"}}`,
 		`"result":{"content":[],"novel":"@"}`,
