@@ -20,7 +20,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/chain"
+	"github.com/guardrail/guardrail/internal/front/audit"
 	"github.com/guardrail/guardrail/internal/front/mcp"
 )
 
@@ -29,6 +31,7 @@ type mcpCommand struct {
 	relay       mcp.Relay
 	url, listen string
 	headers     []string
+	auditFile   string
 }
 
 func newMCP() *cobra.Command {
@@ -51,6 +54,7 @@ func newMCP() *cobra.Command {
 	flags.StringVar(&c.listen, "listen", "", "serve that server's clients over HTTP, at this loopback `address`")
 	flags.StringVar(&c.relay.Name, "name", "", "the `name` that tool definitions are pinned under (default the command or the URL)")
 	flags.StringVar(&c.relay.Tenant, "tenant", "", "the run's `tenant`")
+	flags.StringVar(&c.auditFile, "audit", "", "append the audit log to this `file`")
 	flags.DurationVar(&c.relay.Timeout, "timeout", 5*time.Minute, "fail a request after this long with no answer and no progress")
 	cmd.AddCommand(newMCPPending(), newMCPSettle("accept", "Accept", true), newMCPSettle("reject", "Reject", false))
 	return cmd
@@ -71,7 +75,17 @@ func (c *mcpCommand) checkArguments(_ *cobra.Command, command []string) error {
 }
 
 func (c *mcpCommand) run(cmd *cobra.Command, command []string) error {
-	h, err := c.policy.loadDurable(cmd)
+	c.relay.Audit = audit.New(nil, nil)
+	if cmd.Flags().Changed("audit") {
+		file, err := os.OpenFile(c.auditFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		if err != nil {
+			return fmt.Errorf("--audit: %w", err)
+		}
+		defer file.Close()
+		c.relay.Audit = audit.New(file, cmd.ErrOrStderr())
+	}
+	defer c.relay.Audit.Close()
+	h, err := c.policy.loadDurable(cmd, host.WithObserver(audit.Observe))
 	if err != nil {
 		return err
 	}

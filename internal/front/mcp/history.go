@@ -64,6 +64,9 @@ func newHistory(p *policy.Policy) *history {
 	return h
 }
 
+// overflowed reports whether a guard that needs every call can no longer have them.
+func (h *history) overflowed() bool { return h.abridged && h.most == 2*allCalls }
+
 func (h *history) nextID() string { return "call_" + strconv.Itoa(h.calls+1) }
 
 // opening returns the messages that a new call adds.

@@ -31,11 +31,17 @@ type judge struct {
 	err      error
 }
 
+func (s *session) newJudge(ctx context.Context) *judge {
+	x := s.connection.Begin()
+	ctx, _ = s.Audit.Follow(ctx, x)
+	return &judge{session: s, ctx: ctx, exchange: x}
+}
+
 // judge runs f while no other check of the session does. The caller must end the exchange.
 func (s *session) judge(ctx context.Context, f func(*judge)) (*chain.Exchange, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j := &judge{session: s, ctx: ctx, exchange: s.connection.Begin()}
+	j := s.newJudge(ctx)
 	if s.ended {
 		return j.exchange, chain.ErrClosed
 	}
@@ -52,7 +58,7 @@ func (s *session) decide(ctx context.Context, f func(*judge)) error {
 
 // apart runs f for one part of a message, which can be left out while the rest goes on. It spends nothing.
 func (j *judge) apart(f func(*judge)) error {
-	part := &judge{session: j.session, ctx: j.ctx, exchange: j.connection.Begin()}
+	part := j.newJudge(j.ctx)
 	f(part)
 	part.exchange.End(j.ctx, false)
 	return part.err
@@ -80,6 +86,9 @@ func (j *judge) run(check checker, r *view.Request) *view.Tool {
 	masked, d := check(j.ctx, j.exchange, r)
 	switch {
 	case d.Verdict != chain.Pass:
+		if d.Verdict == chain.Error && r.History != nil && j.history.overflowed() {
+			d.Reply = "This connection's calls and results are more than guardrail keeps; connect again to start a new run."
+		}
 		j.err = &refusal{Decision: d, subject: masked.Tool}
 	case chain.Withheld(d):
 		j.err = errWithheld

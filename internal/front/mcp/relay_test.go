@@ -16,6 +16,7 @@ import (
 
 	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/front/audit"
 	"github.com/guardrail/guardrail/internal/front/mcp"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
@@ -24,7 +25,7 @@ func newRelay(t testing.TB, policy string) *mcp.Relay {
 	version, err := (*chain.Policies)(hosttest.Load(t, policy, nil)).Pin()
 	must(t, err)
 	t.Cleanup(version.Release)
-	return &mcp.Relay{Policy: version, Timeout: time.Minute, Log: slog.New(slog.DiscardHandler)}
+	return &mcp.Relay{Policy: version, Timeout: time.Minute, Log: slog.New(slog.DiscardHandler), Audit: audit.New(nil, nil)}
 }
 
 // A stage is a relay before a server that answers as a test says.

@@ -3,7 +3,9 @@ package mcp_test
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -222,4 +224,16 @@ func TestAChangedDefinitionIsHeldUntilItIsAccepted(t *testing.T) {
 	accept(t, refusal)
 	wantIn(t, use(t, s, "refund", nil), "refunded")
 	wantIn(t, toolNames(t, shopUnder(t, policy, earlier, nil)), "refund")
+}
+
+func TestTheAuditLogHasEachEffectAndNoText(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "audit.jsonl")
+	s := connect(t, stdio("guardrail", "mcp", "-c", policyFile(t, defaultPolicy(t)), "--audit", file, "--", "mcp-shop"), current, nil)
+	use(t, s, "page", nil)
+	use(t, s, "mail", letter{secret})
+	must(t, s.Close())
+	log, err := os.ReadFile(file)
+	must(t, err)
+	wantIn(t, string(log), `"event":"withhold"`, `"event":"redact"`, `"event":"block"`, `"run_id"`)
+	wantNotIn(t, string(log), secret, poison)
 }

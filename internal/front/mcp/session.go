@@ -16,6 +16,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/view"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // Relay guards one server.
@@ -30,6 +31,8 @@ type Relay struct {
 	// AcceptCommand is what a person runs, with an id after it, to approve something.
 	AcceptCommand string
 	Log           *slog.Logger
+	// Audit needs a policy that has audit.Observe as an observer.
+	Audit *audit.Log
 }
 
 // A sender takes a message to the server. For a request it returns the response.
