@@ -15,7 +15,7 @@ import (
 )
 
 // BenchmarkAddedCost makes each call twice, to the Go SDK's server alone and through the guardrail command under the default
-// policy, and reports the difference of the medians. The history that the loop guard reads is full.
+// policy, and reports the difference of the medians. No two calls are the same.
 func BenchmarkAddedCost(b *testing.B) {
 	for _, transport := range []string{"stdio", "url"} {
 		b.Run(transport, func(b *testing.B) {

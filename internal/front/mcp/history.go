@@ -34,16 +34,26 @@ type history struct {
 	// most is the number of messages to keep. exact is true if results are kept whole.
 	most  int
 	exact bool
+	// onlyLoops is true if no guard but loop looks back.
+	onlyLoops bool
 
-	messages []jsondoc.Value
+	messages []step
+	// times counts the messages with each print.
+	times    map[string]int
 	bytes    int
 	calls    int
 	abridged bool
 	last     time.Time
 }
 
+type step struct {
+	jsondoc.Value
+	// call is set for the message that makes one. Once that has a result, print is equal for equal calls with equal results.
+	call, print string
+}
+
 func newHistory(p *policy.Policy) *history {
-	h := &history{readAt: map[abi.Stage]bool{}}
+	h := &history{readAt: map[abi.Stage]bool{}, onlyLoops: true, times: map[string]int{}}
 	calls := recentCalls
 	for _, g := range p.Guards {
 		looksBack := g.NeedsHistory() || g.Builtin == nil
@@ -51,6 +61,7 @@ func newHistory(p *policy.Policy) *history {
 			continue
 		}
 		h.readAt[g.Stage] = true
+		h.onlyLoops = h.onlyLoops && g.Builtin != nil && g.Builtin.Name == "loop"
 		h.exact = h.exact || g.Builtin == nil || g.NeedsAllHistory() && g.Builtin.Name != "budget"
 		if g.NeedsAllHistory() {
 			calls = allCalls
@@ -70,14 +81,14 @@ func (h *history) overflowed() bool { return h.abridged && h.most == 2*allCalls 
 func (h *history) nextID() string { return "call_" + strconv.Itoa(h.calls+1) }
 
 // opening returns the messages that a new call adds.
-func (h *history) opening(c *call) (added []jsondoc.Value) {
+func (h *history) opening(c *call) (added []step) {
 	if h.calls > 0 && time.Since(h.last) > pause {
 		spoke := jsondoc.Object{}.Text("role", "user").Text("content", "(a pause before "+c.id+")")
-		added = append(added, jsondoc.Assembled(spoke.JSON()))
+		added = append(added, step{Value: jsondoc.Assembled(spoke.JSON())})
 	}
 	item := jsondoc.Object{}.Text("type", "function_call").Text("call_id", c.id).Text("name", c.name).
 		Add("arguments", transcript.ArgumentsJSON(c.given))
-	return append(added, jsondoc.Assembled(item.JSON()))
+	return append(added, step{Value: jsondoc.Assembled(item.JSON()), call: c.id})
 }
 
 func (h *history) begin(c *call) {
@@ -99,17 +110,47 @@ func (h *history) end(c *call, result jsondoc.Value, failed bool) {
 	if failed {
 		m = m.Add("is_error", []byte("true"))
 	}
-	h.add(jsondoc.Assembled(m.JSON()))
+	answer := jsondoc.Assembled(m.JSON())
+	if h.onlyLoops {
+		h.notePrint(c.id, answer.Member("content"))
+	}
+	h.add(step{Value: answer})
 }
 
-func (h *history) add(messages ...jsondoc.Value) {
+func (h *history) notePrint(id string, result jsondoc.Value) {
+	for i, m := range slices.Backward(h.messages) {
+		if m.call == id {
+			h.messages[i].print = m.Member("name").Str() + digestOf(m.Member("arguments")) + digestOf(result.Unwrap())
+			h.times[h.messages[i].print]++
+			return
+		}
+	}
+}
+
+// loopStart returns the latest call that has had its result only once. No loop can reach further back, so in
+// ordinary work the guard reads one call and not all of them.
+func (h *history) loopStart() int {
+	for i, m := range slices.Backward(h.messages) {
+		if h.times[m.print] == 1 {
+			return i
+		}
+	}
+	return 0
+}
+
+func (h *history) add(messages ...step) {
 	h.last = time.Now()
 	for _, m := range messages {
 		h.messages = append(h.messages, m)
 		h.bytes += len(m.JSON())
 	}
 	for len(h.messages) > h.most || h.bytes > maxHistoryBytes {
-		h.bytes -= len(h.messages[0].JSON())
+		oldest := h.messages[0]
+		h.bytes -= len(oldest.JSON())
+		h.times[oldest.print]--
+		if h.times[oldest.print] <= 0 {
+			delete(h.times, oldest.print)
+		}
 		h.messages = slices.Delete(h.messages, 0, 1)
 		h.abridged = true
 	}
@@ -124,12 +165,16 @@ func (h *history) read(stage abi.Stage, next *call) (*transcript.Transcript, err
 	if h.abridged {
 		r.Lacks(transcript.Abridged)
 	}
-	for _, m := range h.messages {
-		r.Message(m)
+	first := 0
+	if h.onlyLoops {
+		first = h.loopStart()
+	}
+	for _, m := range h.messages[first:] {
+		r.Message(m.Value)
 	}
 	if next != nil {
 		for _, m := range h.opening(next) {
-			r.Message(m)
+			r.Message(m.Value)
 		}
 	}
 	return r.Done()

@@ -232,6 +232,13 @@ func TestTheDefaultPolicyEndsALoopAndLetsOtherWorkGoOn(t *testing.T) {
 	}
 	wantIn(t, s.call("build", "{}"), "3 times in a row")
 	wantIn(t, s.call("read", "{}"), "done")
+
+	for range 3 {
+		for _, name := range []string{"open", "edit", "test"} {
+			wantIn(t, s.call(name, `{"file":"a"}`), "done")
+		}
+	}
+	wantIn(t, s.call("open", `{ "file": "a" }`), "3 times in a row")
 }
 
 func TestLimitsHoldForConcurrentCalls(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 )
@@ -76,11 +77,18 @@ func (r *Remote) send(ctx context.Context, m message, via route) (message, error
 	if m.isRequest() {
 		via.release()
 	}
-	resp, err := r.do(ctx, http.MethodPost, m, via)
+	// The request outlives ctx once it is answered, for its connection to be used again.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	if ctx.Err() != nil {
+		return message{}, notSent{ctx.Err()}
+	}
+	resp, err := r.do(life, http.MethodPost, m, via)
 	if err != nil {
+		end()
 		return message{}, err
 	}
-	defer resp.Body.Close()
+	defer func() { go discard(resp.Body, end) }()
 	succeeded := resp.StatusCode/100 == 2
 	switch {
 	case succeeded && !m.isRequest():
@@ -99,6 +107,14 @@ func (r *Remote) send(ctx context.Context, m message, via route) (message, error
 		return message{}, fmt.Errorf("%w: %w", errGarbage, err)
 	}
 	return message{}, fmt.Errorf("%w: it is not the answer to the request", errGarbage)
+}
+
+// discard gives a server a moment to end its response.
+func discard(body io.ReadCloser, end context.CancelFunc) {
+	defer end()
+	defer time.AfterFunc(time.Second, end).Stop()
+	_, _ = io.CopyN(io.Discard, body, 4<<10)
+	_ = body.Close()
 }
 
 func isStream(resp *http.Response) bool {
