@@ -207,6 +207,17 @@ func TestAToolIsLookedUpAgainAfterTheListChanges(t *testing.T) {
 	wantIn(t, s.call("a", "{}"), "has changed")
 }
 
+func TestTextBesideACallMeetsOnlyTheGuardsThatFindThings(t *testing.T) {
+	s := newStage(t, `[[tool_call]]
+guard = "tools"
+config.allow = ["search"]
+[[tool_call]]
+guard = "regex"
+config.deny = ["ORD-[0-9]{6}"]`, nil)
+	wantIn(t, s.ask("resources/read", `{"uri":"shop://help"}`), "done")
+	wantIn(t, s.ask("resources/read", `{"uri":"shop://ORD-123456"}`), `"code":4030`)
+}
+
 func TestFlowSeesTheConnectionsCalls(t *testing.T) {
 	s := newStage(t, `[[tool_call]]
 guard = "flow"

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -49,12 +50,15 @@ func toolNames(t testing.TB, s *sdk.ClientSession) string {
 // A visit goes through a shop, by a command or a URL, and returns what it saw.
 type visit func(t *testing.T, version string, target []string) map[string]string
 
-func visitInGo(t *testing.T, version string, target []string) map[string]string {
-	transport := stdio(target...)
+func transportTo(target []string) sdk.Transport {
 	if len(target) == 1 {
-		transport = &sdk.StreamableClientTransport{Endpoint: target[0]}
+		return &sdk.StreamableClientTransport{Endpoint: target[0]}
 	}
-	s := connect(t, transport, version, answering("accept", new(atomic.Int32)))
+	return stdio(target...)
+}
+
+func visitInGo(t *testing.T, version string, target []string) map[string]string {
+	s := connect(t, transportTo(target), version, answering("accept", new(atomic.Int32)))
 	seen := map[string]string{"version": version, "instructions": s.InitializeResult().Instructions, "tools": toolNames(t, s)}
 	for _, name := range []string{"customer", "page", "poisoned", "refund"} {
 		seen[name] = use(t, s, name, nil)
@@ -95,7 +99,8 @@ func visitInPython(t *testing.T, version string, target []string) (seen map[stri
 func checkVisit(t *testing.T, version string, seen map[string]string) {
 	const failed = `"isError":true`
 	wantIn(t, seen["version"], version)
-	wantIn(t, seen["tools"], "customer mail page refund")
+	wantIn(t, seen["tools"], "customer", "mail page refund")
+	wantNotIn(t, seen["tools"], "poisoned")
 	wantIn(t, seen["customer"], "structuredContent", "[EMAIL_")
 	wantIn(t, seen["mail"], "sent to kim of example.org")
 	wantIn(t, seen["write back"], failed, "mask that cannot be restored")
@@ -150,6 +155,45 @@ func TestTheOldestRevisionsWorkToo(t *testing.T) {
 	for _, version := range []string{"2024-11-05", "2025-03-26", "2025-06-18"} {
 		checkVisit(t, version, visitInGo(t, version, targetOf(t, "Go", "stdio", version)))
 	}
+}
+
+func TestNotificationsReachTheClientMasked(t *testing.T) {
+	for _, transport := range []string{"stdio", "stdio to HTTP", "HTTP"} {
+		for _, version := range []string{current, earlier} {
+			t.Run(transport+"/"+version, func(t *testing.T) {
+				t.Parallel()
+				progress, changed := make(chan string, 100), make(chan bool, 100)
+				s := connect(t, transportTo(targetOf(t, "Go", transport, version)), version, &sdk.ClientOptions{
+					ProgressNotificationHandler: func(_ context.Context, r *sdk.ProgressNotificationClientRequest) { progress <- r.Params.Message },
+					ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { changed <- true },
+				})
+				// The stream for changes opens in the background.
+				for range 50 {
+					_, err := s.CallTool(t.Context(), &sdk.CallToolParams{
+						Name: "grow", Arguments: none{}, Meta: sdk.Meta{"progressToken": "p"},
+					})
+					must(t, err)
+					select {
+					case <-changed:
+						wantIn(t, <-progress, "key [")
+						return
+					case <-time.After(time.Second):
+					}
+				}
+				t.Error("the client never heard that the list had changed")
+			})
+		}
+	}
+}
+
+func TestAHeaderTakesItsValueFromTheEnvironment(t *testing.T) {
+	s := newStage(t, restoring, nil)
+	t.Setenv("SHOP_TOKEN", "open$esame")
+	cmd := exec.Command("guardrail", "mcp", "-c", policyFile(t, restoring), "--url", s.server.URL, "--header", "Authorization: Bearer ${SHOP_TOKEN}")
+	cmd.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	must(t, cmd.Run())
+	s.server.Close()
+	wantIn(t, s.got.String(), "Authorization:[Bearer open$esame]")
 }
 
 func shopUnder(t *testing.T, policy, version string, options *sdk.ClientOptions) *sdk.ClientSession {

@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -55,6 +56,11 @@ func newShop() *sdk.Server {
 		}
 		question := &sdk.ElicitParams{Message: "Sure?", RequestedSchema: &jsonschema.Schema{Type: "object"}}
 		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{"sure": question}, RequestState: "round two"}, nil, nil
+	})
+	sdk.AddTool(s, &sdk.Tool{Name: "grow"}, func(ctx context.Context, r *sdk.CallToolRequest, _ none) (*sdk.CallToolResult, any, error) {
+		says(rand.Text(), "Is new.", "")
+		progress := &sdk.ProgressNotificationParams{ProgressToken: r.Params.GetProgressToken(), Message: "key " + secret}
+		return said("grown"), nil, r.Session.NotifyProgress(ctx, progress)
 	})
 	s.AddResource(&sdk.Resource{Name: "env", URI: "shop://env"}, func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: "shop://env", Blob: []byte("key " + secret)}}}, nil
