@@ -62,22 +62,15 @@ func (c *Connection) Check(ctx context.Context, x *Exchange, r *view.Request) (*
 // Scan is Check by only the guards that find things in text. It is for text that stands beside a call or a result,
 // of which a list of tools, a schema or a limit has nothing to say.
 func (c *Connection) Scan(ctx context.Context, x *Exchange, r *view.Request) (*view.Request, Decision) {
-	x.scanning = true
+	x.scanning, r.Aside = true, true
 	defer func() { x.scanning = false }()
 	return c.Check(ctx, x, r)
 }
 
-var finders = []string{"secrets", "pii", "injection", "keywords"}
+var finders = []string{"secrets", "pii", "injection", "keywords", "regex"}
 
 func (g *guard) finds() bool {
-	if g.Action == policy.Redact {
-		return true
-	}
-	if g.Builtin == nil {
-		return false
-	}
-	onlyDenies := g.Builtin.Name == "regex" && g.reach > 0
-	return onlyDenies || slices.Contains(finders, g.Builtin.Name)
+	return g.Action == policy.Redact || g.Builtin != nil && slices.Contains(finders, g.Builtin.Name)
 }
 
 func (c *Connection) noteLookalikes(text string) {

@@ -213,7 +213,7 @@ guard = "tools"
 config.allow = ["search"]
 [[tool_call]]
 guard = "regex"
-config.deny = ["ORD-[0-9]{6}"]`, nil)
+config = { deny = ["ORD-[0-9]{6}"], require = ["query"] }`, nil)
 	wantIn(t, s.ask("resources/read", `{"uri":"shop://help"}`), "done")
 	wantIn(t, s.ask("resources/read", `{"uri":"shop://ORD-123456"}`), `"code":4030`)
 }
