@@ -53,7 +53,7 @@ func load(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir st
 	if err != nil {
 		return nil, err
 	}
-	p := &plugin{slots: sandbox.NewSlots(), limits: limits}
+	p := &plugin{slots: limits.Slots(), limits: limits}
 	var imports [][2]string
 	p.free, err = sandbox.Build(configure.Context, "extism", wasm, cacheDir,
 		func(ctx context.Context, metered meter.Module, runtime wazero.RuntimeConfig) (api.Closer, error) {

@@ -4,6 +4,7 @@
 //	go run ./test/load throughput
 //	go run ./test/load memory
 //	go run ./test/load hangs
+//	go run ./test/load tenants
 package main
 
 import (
@@ -49,13 +50,15 @@ func main() {
 		err = run(memory)
 	case "hangs":
 		err = run(hangs)
+	case "tenants":
+		err = run(tenants)
 	// The servers under test are this program, started again.
 	case "serve":
 		os.Exit(cli.Main())
 	case "bare":
 		err = bare(flag.Arg(1))
 	default:
-		err = errors.New("usage: loadtest [flags] soak|throughput|memory|hangs")
+		err = errors.New("usage: loadtest [flags] soak|throughput|memory|hangs|tenants")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)

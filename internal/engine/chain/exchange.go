@@ -79,8 +79,13 @@ type Exchange struct {
 	changed struct{ request, reply bool }
 }
 
-// Begin starts an exchange. The version must be held until End.
-func (v Version) Begin(run *view.Context) *Exchange { return &Exchange{Version: v, Run: run} }
+// Begin starts an exchange, under the version and the guards of the run's tenant. The version must be held until End.
+func (v Version) Begin(run *view.Context) *Exchange {
+	if run != nil {
+		v = v.forTenant(run.Tenant)
+	}
+	return &Exchange{Version: v, Run: run}
+}
 
 // Only makes the exchange's one check, and ends it. A pass carries the value to go on with.
 func (x *Exchange) Only(ctx context.Context, r *view.Request) Decision {

@@ -41,12 +41,20 @@ type loaded struct {
 	// readsGiven is true if a check can depend on the values that the conversation holds.
 	readsGiven bool
 	// shapes has those of the masks with an id.
-	shapes  mask.Shapes
+	shapes mask.Shapes
+	*common
+	// modules holds a lazyModule for each digest of the user's modules.
+	modules sync.Map
+	// quotas are a tenant's. layers is set where a baseline and a tenant's guards must not mix: see inLayers.
+	quotas sandbox.Quotas
+	layers []*loaded
+}
+
+// common is what a version shares with each tenant's view of it.
+type common struct {
 	maskKey atomic.Pointer[mask.Key]
 	// users counts the checks and background runs that need this version.
 	users sync.WaitGroup
-	// modules holds a lazyModule for each digest of the user's modules.
-	modules sync.Map
 }
 
 type guard struct {
@@ -89,15 +97,13 @@ func (h *Policies) readPolicy() (*policy.Policy, error) {
 	return p, nil
 }
 
-func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
-	models, err := openModels(ctx, p, h.options.Only)
-	if err != nil {
-		return nil, err
-	}
-	l := &loaded{policy: p, chains: map[abi.Stage][]*guard{}, models: models}
+// startAll starts the guards of l's policy, so many at once. It closes l if one fails.
+func (h *Policies) startAll(ctx context.Context, l *loaded, atOnce int) error {
+	p := l.policy
+	l.chains, l.common = map[abi.Stage][]*guard{}, &common{}
 	errs := make([]error, len(p.Guards))
 	var starting errgroup.Group
-	starting.SetLimit(maxStarting)
+	starting.SetLimit(atOnce)
 	firsts, twins := map[string]*guard{}, map[*guard]*guard{}
 	for i, entry := range p.Guards {
 		if h.options.Only != nil && !h.options.Only(entry) {
@@ -124,8 +130,20 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 	for i, err := range errs {
 		if err != nil {
 			l.close()
-			return nil, p.Guards[i].Errorf("%w", err)
+			return p.Guards[i].Errorf("%w", err)
 		}
+	}
+	return nil
+}
+
+func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) {
+	models, err := openModels(ctx, p, h.options.Only)
+	if err != nil {
+		return nil, err
+	}
+	l := &loaded{policy: p, models: models}
+	if err := h.startAll(ctx, l, maxStarting); err != nil {
+		return nil, err
 	}
 	for _, chain := range l.chains {
 		shareSieve(chain)
@@ -171,7 +189,10 @@ func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	}
 	wasm := g.Wasm
 	g.Wasm = nil
-	limits := sandbox.Limits{Memory: g.Memory, MemoryPerByte: g.MemoryPerByte(), Reuse: g.Reuse}
+	limits := sandbox.Limits{Memory: g.Memory, MemoryPerByte: g.MemoryPerByte(), Reuse: g.Reuse, Quotas: l.quotas}
+	if isOurModule := g.Builtin != nil || g.Script != nil; isOurModule && g.Tenant != "" {
+		limits.Borrow = l.policy.Tenants.Memory
+	}
 	configure := &guest.Call{
 		Env: &g.env, Context: ctx, Timeout: max(configureTime, g.Timeout),
 		Services: &services{check: &check{host: h, loaded: l}, guard: g},

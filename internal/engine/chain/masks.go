@@ -156,7 +156,7 @@ func (x *Exchange) learn(ctx context.Context, r *view.Request) *Stop {
 			return faulty(r.Stage, err)
 		}
 		learner := &Exchange{Version: x.Version, Run: x.Run, History: whole, masks: x.masks, learning: true}
-		stop := learner.toModel(ctx, abi.Input, abi.Trajectory)
+		stop := learner.inLayers(ctx, abi.Input, abi.Trajectory)
 		learner.End(ctx, false)
 		if stop != nil && stop.Verdict == Error {
 			return stop

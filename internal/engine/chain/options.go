@@ -20,6 +20,8 @@ type Options struct {
 	MemoryStore bool
 	// Durable is for commands that guard real work. A policy that names no store gets a file in the user's state folder.
 	Durable bool
+	// TenantFailed, if set, hears in place of Logger that a tenant's guards did not load.
+	TenantFailed func(tenant string, err error)
 	// Only, if set, picks the guards to start, for a process that knows all the checks that it will make.
 	Only func(*policy.Guard) bool
 }

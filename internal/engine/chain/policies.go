@@ -21,6 +21,7 @@ type Policies struct {
 	name       string
 	store      state.Store
 	background backgroundQueue
+	tenants    tenants
 	// issued holds the latest masks with an id, each after its tenant.
 	issued *lru.Cache[string, struct{}]
 
@@ -108,5 +109,6 @@ func (h *Policies) Close() error {
 	}
 	h.current.close()
 	h.retiring.Wait()
+	h.tenants.close()
 	return h.store.Close()
 }

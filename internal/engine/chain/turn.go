@@ -62,7 +62,7 @@ func (x *Exchange) Request(ctx context.Context, history *transcript.Transcript, 
 	if stop := x.unseal(ctx); stop != nil {
 		return stop
 	}
-	return x.toModel(ctx, stages...)
+	return x.inLayers(ctx, stages...)
 }
 
 func (x *Exchange) toModel(ctx context.Context, stages ...abi.Stage) *Stop {

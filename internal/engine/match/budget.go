@@ -11,6 +11,7 @@ import (
 type Budget struct {
 	// needs pays for what a pattern cannot work without, and caches for what only makes RE2 quicker.
 	needs, caches *quota.Quota
+	parent        *quota.Quota
 	lazy          bool
 }
 
@@ -28,7 +29,7 @@ const maxBudget = heapBudget / 8
 // RE2's caches get as much again, while it lasts. Both count against parent, which may be nil.
 func NewBudget(parent *quota.Quota, limit int64, full error) Budget {
 	limit = min(limit, maxBudget)
-	return Budget{needs: quota.New(parent, limit, full), caches: quota.New(parent, limit, full)}
+	return Budget{parent: parent, needs: quota.New(parent, limit, full), caches: quota.New(parent, limit, full)}
 }
 
 // A FullError says that a budget, or a quota above it, has no room for a pattern. It does not quote the pattern.
@@ -52,7 +53,7 @@ func (b Budget) takeCache(want int) int {
 	if heapReserved.Load() > heapBudget/2 {
 		return 0
 	}
-	n := b.caches.Left(share*int64(want)) / share
+	n := b.caches.Left(b.parent.Spare(share*int64(want))) / share
 	if b.caches.Take(n) != nil {
 		return 0
 	}

@@ -25,6 +25,8 @@ const (
 // resolve returns the name of a file that the file from refers to.
 func (l *loader) resolve(from, name string) string {
 	switch {
+	case l.tenant != "" && path.IsAbs(name):
+		return name
 	case l.files != nil:
 		return path.Join(path.Dir(from), name)
 	case filepath.IsAbs(name):
@@ -48,6 +50,9 @@ func (l *loader) read(name string, limit int) (data []byte, err error) {
 		if isUnfinished(f, len(data)) {
 			l.Unfinished = name
 		}
+	}
+	if err == nil {
+		err = l.chargeTenant(len(data))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err

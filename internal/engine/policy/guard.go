@@ -56,6 +56,8 @@ type Guard struct {
 	Position int
 	// ID says what the entry applies to, and ends in a space and its number among the entries that are alike in that.
 	ID string
+	// Tenant is empty for an entry of the baseline.
+	Tenant string
 
 	Guard, Name, Action, Reply, Engine string
 	Mask                               mask.Rule
@@ -121,8 +123,9 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 		g.Engine = t.Spelt("engine", g.Engine, []string{"extism"})
 	}
 	digest, config := t.String("sha256"), t.Table("config")
-	l.checkKeys(g, t)
 	g.readMasking(t)
+	l.checkTenantKeys(g, t)
+	l.checkKeys(g, t)
 	if err := t.Done("key"); err != nil {
 		return err
 	}
@@ -140,7 +143,7 @@ func (l *loader) readGuard(g *Guard, t *table.Table) error {
 		}
 	}
 	if g.Builtin != nil {
-		g.Reuse = g.Reuse || !t.Has("reuse")
+		g.Reuse = g.Reuse || !t.Has("reuse") && g.Tenant == ""
 		if err := l.checkBuiltin(g, config); err != nil {
 			return err
 		}

@@ -18,11 +18,12 @@ import (
 // Policy is a valid policy.
 type Policy struct {
 	// Guards holds each stage's guards in the order that they run.
-	Guards []*Guard
-	Models map[string]Model
-	Store  Store
-	Server Server
-	Masks  Masks
+	Guards  []*Guard
+	Models  map[string]Model
+	Store   Store
+	Server  Server
+	Masks   Masks
+	Tenants Tenants
 	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
 	Files  []string
 	Digest string
@@ -39,16 +40,24 @@ type loader struct {
 	functions []string
 	digest    hash.Hash
 	included  map[string]bool
+	// tenant is empty unless the files are a tenant's, whose reads are counted.
+	tenant           string
+	reads, bytesRead int
 }
 
 // Load reads the policy in the named file of files, or of the operating system if files is nil.
 // Functions names the application's Go guards.
 func Load(files fs.FS, name string, functions []string) (*Policy, error) {
 	l := &loader{files: files, functions: functions, digest: sha256.New(), included: map[string]bool{}}
+	return l.loadAll(name)
+}
+
+func (l *loader) loadAll(name string) (*Policy, error) {
 	if err := l.load(name, nil); err != nil {
 		return nil, err
 	}
-	if len(l.Guards) == 0 {
+	onlyTenants := l.tenant == "" && l.Tenants.Folder != ""
+	if len(l.Guards) == 0 && !onlyTenants {
 		return nil, fmt.Errorf(`%s: lists no guard, so it would pass everything; add one under [[input]] or another stage`, name)
 	}
 	l.Digest = hex.EncodeToString(l.digest.Sum(nil))
@@ -78,10 +87,14 @@ func (l *loader) load(name string, includers []string) error {
 	for _, stage := range abi.Stages() {
 		stages[stage] = t.Tables(string(stage))
 	}
-	if len(includers) == 0 {
+	if len(includers) == 0 && l.tenant == "" {
 		l.readSettings(t)
+		l.readTenants(t, name)
 	}
-	for _, key := range []string{"models", "store", "server", "masks"} {
+	for _, key := range []string{"models", "store", "server", "masks", "tenants", "tenant_quota"} {
+		if l.tenant != "" && t.Has(key) {
+			return fmt.Errorf("%s: a tenant cannot set [%s]; it lists only guards", name, key)
+		}
 		if len(includers) > 0 && t.Has(key) {
 			return fmt.Errorf("%s: an included file cannot set [%s], which decides where data and keys go; move it to %s", name, key, includers[0])
 		}
@@ -111,6 +124,9 @@ func (l *loader) parse(name string) (*table.Table, error) {
 	text, err := l.readText(name)
 	if err != nil {
 		return nil, err
+	}
+	if l.tenant != "" && len(text) > maxTenantTOML {
+		return nil, fmt.Errorf("%s: %w", name, errTenantTooLarge)
 	}
 	values, err := textfile.TOML(text)
 	if err != nil {

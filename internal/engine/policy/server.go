@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -32,6 +33,8 @@ type Server struct {
 type Key struct {
 	Digest [sha256.Size]byte
 	Tenant string
+	// Deps holds, as JSON, the members of the context's deps that the caller cannot change.
+	Deps map[string][]byte
 	// A Gateway may name the tenant of each request. An Approver may settle approvals, and nothing else.
 	Gateway, Approver bool
 }
@@ -89,7 +92,13 @@ func (s *Server) readPassthrough(t *table.Table) {
 }
 
 func (s *Server) readKey(t *table.Table) error {
-	entry := Key{Tenant: t.String("tenant"), Gateway: t.Bool("gateway")}
+	entry := Key{Tenant: t.String("tenant"), Gateway: t.Bool("gateway"), Deps: map[string][]byte{}}
+	for name, value := range t.Table("deps") {
+		var err error
+		if entry.Deps[name], err = json.Marshal(value); err != nil || name == "proxy" {
+			t.Fail(`"deps": %q must have a JSON value, and a name other than "proxy"`, name)
+		}
+	}
 	switch key, given := s.secret(t, "key"); {
 	case !given:
 		t.Fail(`needs "key_env", the environment variable that holds the key`)

@@ -45,6 +45,14 @@ func (q *Quota) Give(n int64) {
 	}
 }
 
+// Spare is Left for what one can do without. It leaves half of each quota to what is needed.
+func (q *Quota) Spare(most int64) int64 {
+	for ; q != nil; q = q.parent {
+		most = min(most, q.limit/2-q.used.Load())
+	}
+	return max(most, 0)
+}
+
 // Left returns how much could be taken now, up to most.
 func (q *Quota) Left(most int64) int64 {
 	for ; q != nil; q = q.parent {

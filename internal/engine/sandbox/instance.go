@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unique"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tetratelabs/wazero"
@@ -96,6 +97,7 @@ type snapshot struct {
 	patterns guest.Patterns
 	// patternWeight is the bytes of the patterns, and grown the cell's.
 	patternWeight, grown int64
+	interned             []unique.Handle[string]
 }
 
 func (inst *instance) snapshot() *snapshot {

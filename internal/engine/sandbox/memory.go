@@ -23,7 +23,7 @@ type memory struct {
 }
 
 func (c *Cell) allocate(capacity, maximum uint64) experimental.LinearMemory {
-	m := &memory{cell: c, space: allocator.NewNonMoving().Allocate(capacity, max(min(c.limits.Memory, maximum), wasmPage))}
+	m := &memory{cell: c, space: allocator.NewNonMoving().Allocate(capacity, max(min(max(c.limits.Memory, c.limits.Borrow), maximum), wasmPage))}
 	c.memories = append(c.memories, m)
 	return m
 }
@@ -70,8 +70,8 @@ func (m *memory) Free() {
 	}
 }
 
-// An image is a copy of a memory in chunks, of which those that are all zero are nil.
-type image [][]byte
+// An image is a copy of a memory in chunks, of which those that are all zero are empty.
+type image []string
 
 const chunk = 4 << 10
 
@@ -83,7 +83,7 @@ func (m *memory) image() image {
 		if bytes.Equal(c, zeros[:]) {
 			c = nil
 		}
-		img = append(img, bytes.Clone(c))
+		img = append(img, string(c))
 	}
 	return img
 }
@@ -99,7 +99,7 @@ func (m *memory) restore(guest api.Memory, img image) bool {
 	}
 	for i := range len(m.data) / chunk {
 		c := m.data[i*chunk : (i+1)*chunk]
-		if i < len(img) && img[i] != nil {
+		if i < len(img) && img[i] != "" {
 			copy(c, img[i])
 		} else if !bytes.Equal(c, zeros[:]) {
 			// Reading first keeps untouched pages unmapped, and is faster than writing them.

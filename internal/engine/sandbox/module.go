@@ -24,6 +24,7 @@ type Module struct {
 	stateful  bool
 	footprint int
 	free      func()
+	spares    spares
 }
 
 // Compile meters and compiles wasm, and checks it against the ABI. An empty cacheDir turns the cache off.

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -19,14 +20,14 @@ const (
 // Otherwise a burst of slow but sound calls would all fail, where a queue would have served them.
 const leastShare = 8
 
-// paced counts the overdue calls at work, of all guards.
+// paced counts the overdue calls at work, of all guards that have no share.
 var paced atomic.Int32
 
 // pace has overdue calls that outnumber the processors take turns, by sleeping. Merely yielding would not do: each step
 // of a quick request would queue behind all of them, and Go polls the network only every 10 ms while any can run.
 func pace(c *guest.Call) {
 	if c.Place.Paced.IsZero() {
-		paced.Add(1)
+		cmp.Or(ownPaced(c), &paced).Add(1)
 		c.Place.Paced = time.Now()
 		return
 	}
@@ -36,7 +37,9 @@ func pace(c *guest.Call) {
 	}
 	c.Place.Worked += turn
 	processors := time.Duration(runtime.GOMAXPROCS(0))
-	if surplus := time.Duration(paced.Load()) - processors; surplus > 0 {
+	if own := ownPaced(c); own != nil {
+		pause(c, restInShare(min(turn, maxTurn), own.Load()))
+	} else if surplus := time.Duration(paced.Load()) - processors; surplus > 0 {
 		rest := min(turn, maxTurn) * surplus / processors
 		if owed := c.Timeout/leastShare - c.Place.Worked; owed > 0 {
 			c.Allow(rest + owed)
@@ -48,7 +51,7 @@ func pace(c *guest.Call) {
 
 func stopPacing(c *guest.Call) {
 	if !c.Place.Paced.IsZero() {
-		paced.Add(-1)
+		cmp.Or(ownPaced(c), &paced).Add(-1)
 		c.Place.Paced = time.Time{}
 	}
 }

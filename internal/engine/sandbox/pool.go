@@ -24,12 +24,17 @@ type Limits struct {
 	Quotas Quotas
 	// Reuse lets an instance keep its state from one call to the next.
 	Reuse bool
+	// Borrow, unless zero, has the guard share idle instances with the others of its module that give the same
+	// figure, which is the most Memory of any of them. The module must never be closed.
+	Borrow uint64
 }
 
-// Quotas count bytes for several guards together. A nil one has no limit.
+// Quotas are for several guards together. A nil one has no limit.
 type Quotas struct {
 	// Memory is for all instances, idle or not, and Patterns for what they compile.
 	Memory, Patterns *quota.Quota
+	// Time comes from NewShare, and takes the place of each guard's own slots.
+	Time *Slots
 }
 
 // Pool runs one configured guard on a bounded set of instances. It is safe for concurrent use.
@@ -44,20 +49,46 @@ type Pool struct {
 
 	mu   sync.Mutex
 	idle []*instance
+	// charged is what a borrower's snapshot has taken from the quota.
+	charged int64
+	closed  bool
 }
 
 // NewPool configures the guard, as the call c.
 func (m *Module) NewPool(c *guest.Call, limits Limits) (*Pool, error) {
-	p := &Pool{module: m, limits: limits, slots: NewSlots(), setupTime: c.Timeout}
+	p := &Pool{module: m, limits: limits, slots: limits.Slots(), setupTime: c.Timeout}
 	p.library = guest.NewLibrary(int64(limits.Memory), limits.Quotas.Patterns)
-	inst, err := p.start(c)
+	var err error
+	if limits.Quotas.Time != nil {
+		err = p.slots.Run(c, p.configure)
+	} else {
+		err = p.configure(c)
+	}
 	if err != nil {
 		return nil, m.explain(err, c)
 	}
+	return p, nil
+}
+
+func (p *Pool) configure(c *guest.Call) error {
+	inst, err := p.start(c)
+	if err != nil {
+		return err
+	}
 	p.configured = inst.snapshot()
 	inst.serve(nil)
-	p.idle = append(p.idle, inst)
-	return p, nil
+	if !p.borrows() {
+		p.idle = append(p.idle, inst)
+		return nil
+	}
+	p.charged = p.configured.intern()
+	// An instance that configure has made large would hold on to that memory.
+	if len(inst.memory.data) > maxGrowth/4 {
+		inst.close()
+	} else {
+		p.module.spares.put(inst)
+	}
+	return p.limits.Quotas.Memory.Take(p.charged)
 }
 
 // explain adds what helps with a failed load. No checked text exists yet, so the guard's output may be quoted.
@@ -115,6 +146,11 @@ func (p *Pool) run(c *guest.Call) error {
 
 func (p *Pool) take(c *guest.Call) (*instance, error) {
 	var inst *instance
+	if p.borrows() {
+		if inst = p.borrow(c); inst != nil {
+			return inst, nil
+		}
+	}
 	p.mu.Lock()
 	if last := len(p.idle) - 1; last >= 0 {
 		inst, p.idle = p.idle[last], p.idle[:last]
@@ -147,21 +183,29 @@ func (p *Pool) keep(inst *instance) bool {
 	if p.module.stateful && !p.limits.Reuse || p.isWorn(inst) {
 		return false
 	}
+	if p.borrows() {
+		p.module.spares.put(inst)
+		return true
+	}
 	if !p.limits.Reuse {
 		// An idle instance must not keep patterns from going back to the guard's budget.
 		inst.patterns = p.configured.patterns
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) >= cap(p.slots.running) {
+	if p.closed || len(p.idle) >= cap(p.slots.running) {
 		return false
 	}
 	p.idle = append(p.idle, inst)
 	return true
 }
 
-// Close frees the instances. No call may be under way. It may be called twice.
+// Close frees the instances. A call that is under way, or comes later, frees its own. It may be called twice.
 func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.limits.Quotas.Memory.Give(p.charged)
+	p.charged, p.closed = 0, true
 	for _, inst := range p.idle {
 		inst.close()
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
@@ -28,6 +29,8 @@ const (
 type Slots struct {
 	running, overdue, alive chan struct{}
 	overdueMemory           *quota.Quota
+	// ownPaced is nil except in a share.
+	ownPaced *atomic.Int32
 }
 
 var (
@@ -35,9 +38,11 @@ var (
 	errOverdueMemory = errors.New("overdue calls hold too much memory")
 )
 
+func runningSlots() int { return max(4, 2*runtime.GOMAXPROCS(0)) }
+
 // NewSlots allows two running calls for each processor.
 func NewSlots() *Slots {
-	running := max(4, 2*runtime.GOMAXPROCS(0))
+	running := runningSlots()
 	return &Slots{
 		running:       make(chan struct{}, running),
 		overdue:       make(chan struct{}, maxOverdue),
@@ -77,6 +82,10 @@ func patienceOf(c *guest.Call) time.Duration { return max(2*c.Timeout, minWait) 
 
 // Run waits for a slot and calls f.
 func (s *Slots) Run(c *guest.Call, f func(*guest.Call) error) error {
+	// Requests that wait hold the server's room, which other tenants need.
+	if s.ownPaced != nil && len(s.alive) == cap(s.alive) {
+		return errShareFull
+	}
 	patience, err := acquire(c, s.alive, patienceOf(c))
 	if err != nil {
 		return err

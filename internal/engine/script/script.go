@@ -51,6 +51,13 @@ func Start(configure *guest.Call, module *sandbox.Module, script *policy.Script,
 		interpreter: interpreterOf(module), script: script, limits: limits, setupTime: configure.Timeout,
 		waking: make(gate, 1), visiting: make(gate, callsAtOnce()),
 	}
+	if limits.Borrow > 0 {
+		pool, err := module.NewPool(configure, limits)
+		if err != nil {
+			return nil, err
+		}
+		return borrower{pool, r}, nil
+	}
 	if err := r.start(configure); err != nil {
 		return nil, err
 	}
@@ -148,6 +155,20 @@ func (r *runner) explain(err error, c *guest.Call) error {
 		return fmt.Errorf("%w: %s", err, scrub(message, r.script.Code(), c.Text().String))
 	}
 	return err
+}
+
+// A borrower is a script that need not rest, since it has no instances of its own.
+type borrower struct {
+	*sandbox.Pool
+	runner *runner
+}
+
+// Run implements optin.Runner.
+func (b borrower) Run(c *guest.Call) error {
+	if err := b.Pool.Run(c); err != nil {
+		return b.runner.explain(err, c)
+	}
+	return nil
 }
 
 // A gate lets as many through at once as it has room for.

@@ -43,10 +43,16 @@ func (c *call) tenant() string {
 	return c.key.Tenant
 }
 
-// begin starts an exchange in which the key's tenant replaces the caller's claim. It is the server's only way
+// begin starts an exchange in which the key's tenant and deps replace the caller's claims. It is the server's only way
 // to a decision, so that none escapes the audit log.
 func (c *call) begin(run *view.Context) *chain.Exchange {
 	run.Tenant = cmp.Or(c.tenant(), run.Tenant)
+	if c.key != nil {
+		run.FixDeps(c.key.Deps)
+	}
+	if tenant := c.tenant(); tenant != "" {
+		c.server.telemetry.tenants.of(tenant)
+	}
 	x := c.pinned.Begin(run)
 	ctx, trail := c.server.audit.Follow(c.r.Context(), x)
 	c.r, c.trail = c.r.WithContext(ctx), trail

@@ -179,5 +179,3 @@ func (c *call) ready() {
 		"status": word, "policy": c.Digest, "reload_failed": c.server.reloadErr.Load() != nil, "audit": auditState,
 	})
 }
-
-func (c *call) metrics() { c.server.telemetry.handler.ServeHTTP(c, c.r) }

@@ -87,7 +87,8 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 	}
 	// The host's own log would repeat the audit log.
 	h, err := load(s.telemetry.observe, host.WithObserver(audit.Observe), host.WithObserver(showRun),
-		host.WithLogger(slog.New(slog.DiscardHandler)), func(o *chain.Options) { o.Validate = s.validate })
+		host.WithObserver(s.telemetry.tenants.observe),
+		host.WithLogger(slog.New(slog.DiscardHandler)), func(o *chain.Options) { o.Validate, o.TenantFailed = s.validate, s.tenantFailed })
 	if err != nil {
 		return nil, err
 	}

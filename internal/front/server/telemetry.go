@@ -28,16 +28,21 @@ type telemetry struct {
 	tracer   trace.Tracer
 	requests *prometheus.HistogramVec
 	reloads  *prometheus.CounterVec
+	tenants  metricsByTenant
+}
+
+func newRequestsMetric() *prometheus.HistogramVec {
+	return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "guardrail_request_duration_seconds", Help: "Time to answer a request, the upstream's included.",
+		Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+	}, []string{"route", "status"})
 }
 
 func newTelemetry(s *Server) (*telemetry, error) {
 	registry := prometheus.NewRegistry()
 	t := &telemetry{
-		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "guardrail_request_duration_seconds", Help: "Time to answer a request, the upstream's included.",
-			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
-		}, []string{"route", "status"}),
+		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		requests: newRequestsMetric(),
 		reloads: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "guardrail_reloads_total", Help: "Reloads of the policy.",
 		}, []string{"result"}),
@@ -91,6 +96,9 @@ func (t *telemetry) start(c *call, r *http.Request) (ctx context.Context, finish
 	}
 	return ctx, func() {
 		t.requests.WithLabelValues(c.route.pattern, strconv.Itoa(c.status)).Observe(time.Since(began).Seconds())
+		if tenant := c.tenant(); tenant != "" {
+			t.tenants.of(tenant).requests.WithLabelValues(c.route.pattern, strconv.Itoa(c.status)).Observe(time.Since(began).Seconds())
+		}
 		if span != nil {
 			span.SetAttributes(attribute.Int("http.response.status_code", c.status))
 			span.End()

@@ -41,13 +41,13 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 		return outcome{}, err
 	}
 	defer v.Release()
-	if err := checkState(v.Settings()); err != nil {
-		return outcome{}, err
-	}
-	if err := t.addHistory(ctx, v.Settings()); err != nil {
-		return outcome{}, err
-	}
 	x := v.Begin(t.requests[0].Context)
+	if err := checkState(x.Settings()); err != nil {
+		return outcome{}, err
+	}
+	if err := t.addHistory(ctx, x.Settings()); err != nil {
+		return outcome{}, err
+	}
 	if h.Audit != nil {
 		ctx, _ = h.Audit.Follow(ctx, x)
 	}
