@@ -2,6 +2,7 @@ package chain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -55,7 +56,7 @@ func (c *check) approval(ctx context.Context) Decision {
 	g, run := first.guard, c.doc.Context
 	candidate := Approval{
 		ID: rand.Text(), Tenant: run.Tenant, RunID: run.RunID, Stage: g.Stage, Guard: g.Name, Reason: first.reason,
-		Subject: bytes.Clone(c.doc.Subject()), Expires: time.Now().Add(c.loaded.policy.Store.ApprovalTTL),
+		Subject: bytes.Clone(cmp.Or(c.shown, c.doc).Subject()), Expires: time.Now().Add(c.loaded.policy.Store.ApprovalTTL),
 	}
 	// One approval answers all the guards that asked, so the person must see all their reasons.
 	for _, other := range c.asks[1:] {
@@ -73,6 +74,8 @@ func (c *check) approval(ctx context.Context) Decision {
 		return c.passed()
 	case c.host.options.Approver != nil:
 		return c.askApprover(ctx, g, used)
+	case g.Tenant != "" && state.Size(candidate) > maxTenantApproval:
+		return Failed(g.Stage, g.Name, errTenantApproval)
 	}
 	approval, status, err := c.claim(ctx, used)
 	switch {

@@ -22,7 +22,9 @@ type check struct {
 	// withheld is true once a message or a result has been replaced.
 	withheld bool
 	asks     []asked
-	held     holdings
+	// shown, if set, is doc before a tenant masked what the baseline has asked a person about.
+	shown *view.Request
+	held  holdings
 	// wait is how long until the counter that last refused has room.
 	wait  time.Duration
 	later []backgroundJob

@@ -122,6 +122,15 @@ func rewritesRequest(g *policy.Guard) bool {
 	return !fromModel(g.Stage) && (g.Action == policy.Redact || g.Action == policy.Withhold)
 }
 
+// keepForApprover comes before g rewrites. An approval holds for the text as it came, so a tenant that could hide
+// a part from the approver could then drop its mask.
+func (c *check) keepForApprover(g *guard) {
+	baselineAsked := len(c.asks) > 0 && c.asks[0].guard.Tenant == ""
+	if g.Tenant != "" && baselineAsked && c.shown == nil {
+		c.shown = c.doc
+	}
+}
+
 // inLayers is toModel, with all the baseline's stages before any of a tenant's that rewrites. Otherwise a tenant
 // could mask one digit of a card in a tool's result, and the baseline's input stage would let the rest through.
 func (x *Exchange) inLayers(ctx context.Context, stages ...abi.Stage) *Stop {

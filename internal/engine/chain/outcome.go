@@ -26,6 +26,7 @@ func (c *check) outcome(ctx context.Context, g *guard, result *guest.Result, fai
 	rewrites := (g.Action == policy.Redact || g.Action == policy.Withhold) && len(result.Spans) > 0
 	if rewrites {
 		before := c.doc
+		c.keepForApprover(g)
 		*failure = c.rewrite(ctx, g, result.Spans)
 		switch {
 		case errors.Is(*failure, jsondoc.ErrUnmaskable), errors.Is(*failure, view.ErrCannotWithhold):

@@ -17,9 +17,12 @@ const (
 	maxTenants = 256
 	// allTenantsPatterns leaves most of RE2's memory to the baseline.
 	allTenantsPatterns = 1 << 30
+	// maxTenantApproval keeps all that one tenant's guards can ask about to a quarter of the store's room.
+	maxTenantApproval = 32 << 10
 )
 
 var (
+	errTenantApproval = errors.New("a tenant's guard can ask about at most 32 KiB")
 	errTenantMemory   = errors.New("ran out of memory; the tenant's quota is used up")
 	errTenantPatterns = errors.New("the tenant's quota for patterns is used up")
 
