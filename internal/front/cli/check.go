@@ -110,7 +110,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer h.Close()
-	if !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return string(g.Stage) == c.stage }) {
+	if c.tenant == "" && !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return string(g.Stage) == c.stage }) {
 		cmd.PrintErrf("guardrail: the policy lists no %s guard\n", c.stage)
 	}
 	d := (*chain.Policies)(h).Check(cmd.Context(), req)
