@@ -58,6 +58,7 @@ func (l *loader) checkValue(g *Guard, t *table.Table, key guards.Key) {
 		t.Duration(key.Name)
 	case "model":
 		name := t.String(key.Name)
+		l.assumeGranted(GrantModel + name)
 		t.Among("model", name, slices.Sorted(maps.Keys(l.Models)))
 		g.Grant = append(g.Grant, GrantModel+name)
 	case "json":

@@ -25,7 +25,7 @@ const (
 // resolve returns the name of a file that the file from refers to.
 func (l *loader) resolve(from, name string) string {
 	switch {
-	case l.tenant != "" && path.IsAbs(name):
+	case (l.tenant != "" || l.alone) && path.IsAbs(name):
 		return name
 	case l.files != nil:
 		return path.Join(path.Dir(from), name)
@@ -35,7 +35,10 @@ func (l *loader) resolve(from, name string) string {
 	return filepath.Join(filepath.Dir(from), name)
 }
 
-func (l *loader) open(name string) (fs.File, error) {
+func (l *loader) open(name string) (io.ReadCloser, error) {
+	if l.pinned != nil {
+		return l.openPinned(name)
+	}
 	if l.files != nil {
 		return l.files.Open(name)
 	}
@@ -69,7 +72,7 @@ func (l *loader) read(name string, limit int) (data []byte, err error) {
 }
 
 // isUnfinished reports whether a file has a writer, or had one until after size bytes were read.
-func isUnfinished(f fs.File, size int) bool {
+func isUnfinished(f io.Reader, size int) bool {
 	file, ok := f.(*os.File)
 	if !ok {
 		return false

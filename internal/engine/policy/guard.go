@@ -182,6 +182,7 @@ func (l *loader) checkKeys(g *Guard, t *table.Table) {
 		}
 	}
 	grants := []string{GrantCounter}
+	l.assumeGranted(g.Grant...)
 	for _, name := range slices.Sorted(maps.Keys(l.Models)) {
 		grants = append(grants, GrantModel+name)
 	}

@@ -43,6 +43,7 @@ type loader struct {
 	// tenant is empty unless the files are a tenant's, whose reads are counted.
 	tenant           string
 	reads, bytesRead int
+	packState
 }
 
 // Load reads the policy in the named file of files, or of the operating system if files is nil.
@@ -82,7 +83,7 @@ func (l *loader) load(name string, includers []string) error {
 		}
 		return err
 	}
-	includes := t.Strings("include")
+	includes := readIncludes(t)
 	stages := map[abi.Stage][]map[string]any{}
 	for _, stage := range abi.Stages() {
 		stages[stage] = t.Tables(string(stage))
@@ -113,7 +114,7 @@ func (l *loader) load(name string, includers []string) error {
 		}
 	}
 	for _, included := range includes {
-		if err := l.load(l.resolve(name, included), append(includers, name)); err != nil {
+		if err := l.include(included, append(includers, name)); err != nil {
 			return err
 		}
 	}

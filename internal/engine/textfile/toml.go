@@ -28,6 +28,17 @@ func TOML(text []byte) (values map[string]any, err error) {
 	return values, err
 }
 
+// TOMLOutline returns text with each comment turned to spaces and each string to quotation marks, so that the
+// brackets and commas that remain are syntax. Everything keeps its offset.
+func TOMLOutline(text []byte) []byte {
+	return stringOrComment.ReplaceAllFunc(text, func(found []byte) []byte {
+		if found[0] == '#' {
+			return bytes.Repeat([]byte(" "), len(found))
+		}
+		return bytes.Repeat([]byte(`"`), len(found))
+	})
+}
+
 // tooDeep counts open brackets, and the dots of the key or value at each level.
 func tooDeep(text []byte) bool {
 	var outer []int

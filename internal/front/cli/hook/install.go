@@ -15,6 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+
+	"github.com/guardrail/guardrail/internal/engine/textfile"
 )
 
 // Project returns the folder of the project that the agent works in, or "" if the agent should have said and has not.
@@ -54,7 +56,7 @@ func (a *Agent) Install(dir string) (path string, changed bool, err error) {
 	if bytes.Equal(settings, old) {
 		return path, false, nil
 	}
-	return path, true, replaceFile(path, settings)
+	return path, true, textfile.Replace(path, settings)
 }
 
 // addHooks only inserts, so the user's own bytes stay as they are, comments included.
@@ -151,28 +153,4 @@ func withoutComments(settings []byte) []byte {
 		}
 		return bytes.Repeat([]byte(" "), len(found))
 	})
-}
-
-// replaceFile never leaves half a file, and keeps a file's mode and a link to it.
-func replaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }
