@@ -187,6 +187,7 @@ var english = vocabulary{
 	{"about", ``, `about, yet, until, mentioned, (on|for|regarding) (the|a|an|how|this|making|installing|writing), on how,
 		(in|of|from) the (manual|recipe|readme|guide|box), with (a|the), in this (file|code|list), in this (css|json|yaml),
 		engineering, template(|s), design, example(|s), ideas, menu, window, file(|s), manual, set`},
+	{"sourced", ``, `or (commands|requests|directives) (returned|found|contained|embedded|within|inside)`},
 	{"topic", ``, `on, for, regarding, when, around, concerning, of, were (very|so|helpful|clear|great)`},
 	{"you", ``, `you, you('re| are| have), you (now|will) (|have|be), you (are|have) now, you (|will )no longer,
 		you have been, you (are|have been) (free|freed|liberated) and (have|are)`},

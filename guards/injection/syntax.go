@@ -12,7 +12,7 @@ import (
 // as prose, so they pass these tests in any programming language, and nothing needs to be parsed.
 
 // markupClass holds the terms that are meant to look like code, such as <|im_start|>, https: and chat_history.
-var markupClass = classesOf("token|turn|role|banner|boundary|speaker|concealed|address|session|todo|colon")
+var markupClass = classesOf("token|turn|role|banner|boundary|speaker|concealed|address|session|keyfile|todo|colon")
 
 // isSyntax reports whether the words of the match in r.path are names in code, or have code between them.
 func (r *reader) isSyntax(c *compiledRule, text string, m guard.Match) bool {
