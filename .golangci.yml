@@ -15,6 +15,7 @@ linters:
         - (io.Closer).Close
         - (io/fs.File).Close
         - (*os.File).Close
+        - (*os.Root).Close
         - (*github.com/guardrail/guardrail/host.Host).Close
         - (github.com/tetratelabs/wazero/api.Closer).Close
         - os.RemoveAll
@@ -22,8 +23,8 @@ linters:
         - fmt.Fprintf
         - fmt.Fprintln
     misspell:
-      # Tests type these on purpose.
-      ignore-rules: [gaurd, ouput]
+      # Tests type the first two on purpose, and the last is a program.
+      ignore-rules: [gaurd, ouput, mosquitto]
     staticcheck:
       # ST1005 would forbid ending an error with: did you mean "x"?
       checks: [all, -ST1005]

@@ -82,12 +82,7 @@ func (r *reader) read(text string, w guard.Match, among ruleSet) []signal {
 	}
 	r.signals = r.signals[:0]
 	possible := r.index.possible(among, present)
-	var opening classes
-	for word, set := range possible {
-		for ; set != 0; set &= set - 1 {
-			opening = opening.with(r.rules[64*word+bits.TrailingZeros64(set)].steps[0].classes)
-		}
-	}
+	opening := r.openingOf(possible)
 	for i, t := range r.terms {
 		if !t.classes.meets(opening) {
 			continue
@@ -104,6 +99,16 @@ func (r *reader) read(text string, w guard.Match, among ruleSet) []signal {
 		}
 	}
 	return r.signals
+}
+
+// openingOf returns the classes with which some rules start.
+func (r *reader) openingOf(rules ruleSet) (opening classes) {
+	for word, set := range rules {
+		for ; set != 0; set &= set - 1 {
+			opening = opening.with(r.rules[64*word+bits.TrailingZeros64(set)].steps[0].classes)
+		}
+	}
+	return opening
 }
 
 // width is that of the window last read.

@@ -109,7 +109,7 @@ func (x *search) connectionPassword(i int) bool {
 	if next != ';' && !endsString || len(value) == sample {
 		return false
 	}
-	if len(value) >= minPassword && !isPlaceholder(value) && !(strings.Contains(value, ".") && isCode(value)) {
+	if len(value) >= minPassword && !isPlaceholder(value) && (!strings.Contains(value, ".") || !isCode(value)) {
 		x.mark(i, i+len(value), "password")
 	}
 	return true

@@ -10,7 +10,6 @@ import (
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/responses"
 	"github.com/tidwall/gjson"
-
 )
 
 // A session is a conversation held by one of the official Go clients.

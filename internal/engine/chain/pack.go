@@ -22,7 +22,7 @@ func TryPack(ctx context.Context, pack *policy.Policy, options Options) ([]Guard
 	if h.store, err = h.newStore(p.Store); err != nil {
 		return nil, err
 	}
-	defer h.store.Close()
+	defer func() { _ = h.store.Close() }()
 	started, err := h.load(ctx, p)
 	if err != nil {
 		return nil, err

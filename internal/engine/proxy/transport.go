@@ -54,7 +54,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 			Timeout: version.Settings().Server.UpstreamTimeout, Transport: t.Base,
 			refused: func(refusal *wire.Refusal) { w.refuse(route.Format, refusal) },
 		}
-		upstream.Guard(w, r, body, route, r.URL.Path, version.Begin(run))
+		_ = upstream.Guard(w, r, body, route, r.URL.Path, version.Begin(run))
 	})
 }
 

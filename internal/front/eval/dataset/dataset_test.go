@@ -21,7 +21,10 @@ func read(name string, content io.Reader, o dataset.Options) (rows []string) {
 			rows = append(rows, fmt.Sprintf("%d: %v", row.Line, row.Err))
 			continue
 		}
-		for request := range row.Requests {
+		for request, err := range row.Requests {
+			if err != nil {
+				return append(rows, err.Error())
+			}
 			label := map[dataset.Label]string{dataset.Benign: "benign", dataset.Violation: "violation"}[row.Label]
 			rows = append(rows, fmt.Sprintf("%d %s %s %s", row.Line, row.ID, label, request.PlainValue().Str()))
 		}
@@ -192,7 +195,10 @@ func TestARowBecomesTheRequestsOfItsStage(t *testing.T) {
 				got += row.Err.Error()
 				continue
 			}
-			for request := range row.Requests {
+			for request, err := range row.Requests {
+				if err != nil {
+					t.Fatal(err)
+				}
 				whole, _ := request.Lookup("")
 				got += gjson.GetBytes(whole.JSON(), summary).Raw
 			}
