@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// maxSieveSize keeps a sieve's automaton small enough to be no slower than one of its members'.
-	maxSieveSize = 12_000
+	// maxSieveSize keeps a sieve's automaton small. A larger one spends more on building states than its single pass saves.
+	maxSieveSize = 5_000
 	// sieveAfter is how many searches go by before a sieve is compiled, which a short-lived process would not repay.
 	sieveAfter = 32
 )
