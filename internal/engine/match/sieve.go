@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	// maxSieveSize keeps a sieve's automaton small. A larger one spends more on building states than its single pass saves.
-	maxSieveSize = 5_000
+	// maxSieveSize keeps a sieve's automaton small enough to be no slower than one of its members'.
+	// A smaller one warms up sooner, but is slower ever after.
+	maxSieveSize = 12_000
 	// sieveAfter is how many searches go by before a sieve is compiled, which a short-lived process would not repay.
 	sieveAfter = 32
 )
