@@ -73,8 +73,8 @@ func (r *Reader) List(list jsondoc.Value) {
 	}
 }
 
-// Earlier reads the messages that were kept from earlier turns. Call it first.
-func (r *Reader) Earlier(list jsondoc.Value) {
+// readEarlier reads the messages that were kept from earlier turns. Call it first.
+func (r *Reader) readEarlier(list jsondoc.Value) {
 	for message := range list.Items() {
 		r.Message(message)
 	}

@@ -86,6 +86,15 @@ func (v *Vocabulary) Read(body jsondoc.Value, read func(*Reader, jsondoc.Value))
 	return r.Done()
 }
 
+// ReadAfter is Read for a body that continues the messages that were kept from earlier turns, which may have a gap.
+func (v *Vocabulary) ReadAfter(body, earlier jsondoc.Value, gap Gap, read func(*Reader, jsondoc.Value)) (*Transcript, error) {
+	return v.Read(body, func(r *Reader, body jsondoc.Value) {
+		r.readEarlier(earlier)
+		r.Lacks(gap)
+		read(r, body)
+	})
+}
+
 // Speech reads a block whose words are under one of these keys.
 func Speech(field Field, keys ...string) Block {
 	return Block{Read: func(r *Reader, block *Object) bool {

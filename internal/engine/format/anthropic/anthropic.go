@@ -35,11 +35,7 @@ func (f Format) RequestAfter(body, earlier jsondoc.Value, gap transcript.Gap) (*
 	if body.Member("messages").Kind() != abi.Array {
 		return nil, errors.New(`the request needs "messages", a list`)
 	}
-	return f.Vocabulary.Read(body, func(r *transcript.Reader, body jsondoc.Value) {
-		r.Earlier(earlier)
-		r.Lacks(gap)
-		readRequest(r, body)
-	})
+	return f.Vocabulary.ReadAfter(body, earlier, gap, readRequest)
 }
 
 func readRequest(r *transcript.Reader, body jsondoc.Value) {

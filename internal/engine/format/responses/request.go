@@ -36,11 +36,7 @@ func (f Format) RequestAfter(body, earlier jsondoc.Value, gap transcript.Gap) (*
 	case background.IsSet() && string(background.JSON()) != "false":
 		return nil, errBackground
 	}
-	return f.Vocabulary.Read(body, func(r *transcript.Reader, body jsondoc.Value) {
-		r.Earlier(earlier)
-		r.Lacks(gap)
-		readRequest(r, body)
-	})
+	return f.Vocabulary.ReadAfter(body, earlier, gap, readRequest)
 }
 
 func readRequest(r *transcript.Reader, body jsondoc.Value) {
