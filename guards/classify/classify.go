@@ -43,6 +43,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		guard.Model(t.model, t.request)
 		tiers[i] = t
 	}
+	guard.PerEntry()
 	return func(req guard.Request) guard.Verdict { return check(req, tiers) }, nil
 }
 

@@ -26,6 +26,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		f.allowed[plain(name)] = true
 	}
 	guard.Model(f.model, f.request)
+	guard.PerEntry()
 	return f.check, nil
 }
 

@@ -23,6 +23,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 	threshold := cmp.Or(config.Get("threshold").Float(), defaultThreshold)
 	source := map[string]author{"user": user, "document": document}[config.Get("source").String()]
 	d := newDetector()
+	guard.PerEntry()
 	return func(req guard.Request) guard.Verdict {
 		if !d.cues.Match(req) && !d.shapes.Match(req) { // most requests end here, having allocated nothing
 			return guard.Pass

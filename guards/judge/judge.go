@@ -44,10 +44,14 @@ func Setup(config guard.Value) (guard.Func, error) {
 	}
 	opening := `{"rule":` + guard.Quote(rule) + `,"sources":` + guard.Quote(sources)
 	guard.Model(model, opening+"}")
+	needsConversation := rubric == "drift" || rubric == "off_topic"
+	if !needsConversation && sources == "" {
+		guard.PerEntry()
+	}
 
 	return func(req guard.Request) guard.Verdict {
 		request := opening
-		if rubric == "drift" || rubric == "off_topic" {
+		if needsConversation {
 			request += conversation(req, rubric)
 		}
 		found := finding.Read(model, guard.Model(model, request+"}"))

@@ -24,6 +24,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		return nil, err
 	}
 	guard.Detail("reach", strconv.Itoa(max(longestWord, longestException)+1))
+	guard.PerEntry()
 	return lists{words, except}.check, nil
 }
 

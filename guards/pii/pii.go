@@ -62,6 +62,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 	f.starts = guard.Regex(formats + f.phrases.learn(f.wanted[:]))
 	if !f.wholeTables {
 		guard.Detail("reach", strconv.Itoa(reach))
+		guard.PerEntry()
 	}
 	return f.check, nil
 }

@@ -38,6 +38,7 @@ func Setup(guard.Value) (guard.Func, error) {
 		{guard.Regex(introductions), (*search).introduced},
 	}
 	guard.Detail("reach", strconv.Itoa(reach))
+	guard.PerEntry()
 	return func(req guard.Request) guard.Verdict {
 		text := scan.New(req)
 		for _, p := range passes {

@@ -67,10 +67,23 @@ func TestTextIsHeldAgainstDeniedAndAllowedTopics(t *testing.T) {
 	}
 }
 
+func TestAConversationsOldSentencesAreNotEmbeddedAgain(t *testing.T) {
+	h, server := load(t, deny+allow)
+	request := hosttest.Input(strings.Repeat("Where is my order? ", 30) + "It is a red one.")
+	h.Check(t.Context(), request)
+	before := len(server.Requests())
+	request.Messages = append(request.Messages.([]host.Message),
+		host.Message{Role: "assistant", Content: "Which?"}, host.Message{Role: "user", Content: "That order."})
+	d := h.Check(t.Context(), request)
+	if since := server.Requests()[before:]; d.Verdict != host.Pass || len(since) != 1 || since[0].Body.Get("input").Raw != `["Which?","That order."]` {
+		t.Errorf("%s after %v", d.Verdict, since)
+	}
+}
+
 func TestADeniedTopicGetsTheFixedReplyAndExamplesAreFetchedOnce(t *testing.T) {
 	h, server := load(t, deny+`reply = "I can only speak for us."`)
-	for range 3 {
-		if d := h.Check(t.Context(), hosttest.Input("Rival?")); d.Reply != "I can only speak for us." || string(d.Details["category"]) != `"competitors"` {
+	for _, text := range []string{"Rival?", "Rival!", "Rival."} {
+		if d := h.Check(t.Context(), hosttest.Input(text)); d.Reply != "I can only speak for us." || string(d.Details["category"]) != `"competitors"` {
 			t.Errorf("%+v", d)
 		}
 	}

@@ -42,6 +42,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		return nil, err
 	}
 	prose, markup := guard.Regex(inProse), guard.ExactRegex(inMarkup)
+	guard.PerEntry()
 	return func(req guard.Request) guard.Verdict {
 		x := search{Text: scan.New(req), allowed: allowed}
 		for m := range markup.Find(req) {

@@ -55,6 +55,14 @@ export function detail(key: string, json: string): void {
 }
 
 /**
+ * Declares that the guard judges each message or tool result alone. Call it from configure.
+ * The host then asks about one at a time and remembers the answer.
+ */
+export function perEntry(): void {
+  detail("per_entry", "true");
+}
+
+/**
  * Counts one event under key and returns true, unless limit events already lie within the window.
  * The host takes the event back if the request does not pass. The policy must say grant = ["counter"].
  */

@@ -53,6 +53,8 @@ void gr_log(gr_str message) { gr_host_log(message.ptr, message.len); }
 
 void gr_detail(gr_str key, gr_str json) { gr_host_detail(key.ptr, key.len, json.ptr, json.len); }
 
+void gr_per_entry(void) { gr_detail(GR("per_entry"), GR("true")); }
+
 bool gr_take(gr_str key, int32_t limit, int64_t window_ms) {
   if (window_ms < 1 || window_ms > UINT32_MAX) {
     gr_fail(GR("a counter's window must be from 1 ms to 49 days"));

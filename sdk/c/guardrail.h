@@ -40,6 +40,9 @@ _Noreturn void gr_fail(gr_str reason);
 void gr_log(gr_str message);
 // Attaches a fact to the verdict, such as a score. The value must be JSON; see gr_quote.
 void gr_detail(gr_str key, gr_str json);
+// Declares that the guard judges each message or tool result alone. Call it from guard_configure.
+// The host then asks about one at a time and remembers the answer.
+void gr_per_entry(void);
 
 // Values
 

@@ -31,6 +31,7 @@ type answer struct {
 	Log             []string
 	Spans           []abi.Span
 	Details         map[string]any
+	PerEntry        bool `json:"per_entry"`
 }
 
 const defaultConfig = `{"regex": "[0-9]+", "words": ["top secret", "机密"]}`

@@ -24,6 +24,9 @@ func setup(config guard.Value) (guard.Func, error) {
 	if reason := config.Get("refuse"); reason.Exists() {
 		return nil, errors.New(reason.String())
 	}
+	if config.Get("per_entry").Exists() {
+		guard.PerEntry()
+	}
 	p := &probe{patterns: map[string]guard.Pattern{
 		"regex": guard.Regex(config.Get("regex").String()),
 		"exact": guard.ExactRegex(config.Get("regex").String()),

@@ -41,12 +41,16 @@ func conformWith(t *testing.T, wasm []byte, configFor func([]byte) []byte) {
 
 func runCase(t *testing.T, module *sandbox.Module, c testCase, limits sandbox.Limits, times int) {
 	env := &guest.Env{Config: []byte(c.config())}
-	pool, err := module.NewPool(&guest.Call{Env: env, Context: t.Context(), Timeout: time.Hour}, limits)
+	configure := &guest.Call{Env: env, Context: t.Context(), Timeout: time.Hour}
+	pool, err := module.NewPool(configure, limits)
 	if err != nil {
 		c.failed(t, "refused", err)
 		return
 	}
 	defer pool.Close()
+	if declared := string(configure.Details["per_entry"]) == "true"; declared != c.Want.PerEntry {
+		t.Errorf("configure attached %s", configure.Details)
+	}
 	request, err := view.Parse([]byte(c.request()))
 	if err != nil {
 		t.Fatalf("the probe loaded, and the case has no valid request: %v", err)

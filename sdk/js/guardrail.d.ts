@@ -103,6 +103,9 @@ type Check<Subject = any> = (subject: Subject, ctx: Context) => Answer | Promise
 /** The entry's config table. Throwing at the top level refuses it, and fails the load. */
 declare const config: any;
 
+/** Declares that the guard judges each message or tool result alone. Call it at the top level. The host then asks about one at a time and remembers the answer. */
+declare function perEntry(): void;
+
 /** Answers to return. A reason reaches callers and logs, so do not quote the text in it. */
 declare function block(reason?: string): Verdict;
 declare function ask(reason?: string): Verdict;

@@ -93,6 +93,12 @@ json: Any
 """json.decode and json.encode."""
 math: Any
 
+def per_entry() -> None:
+    """Declares that the guard judges each message or tool result alone. Call it at the top level.
+
+    The host then asks about one at a time and remembers the answer.
+    """
+
 def block(reason: str = "") -> dict[str, Any]:
     """The answer that blocks. A reason reaches callers and logs, so do not quote the text in it."""
 

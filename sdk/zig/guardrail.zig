@@ -79,6 +79,12 @@ pub fn detail(key: []const u8, json: []const u8) void {
     host.detail(key.ptr, key.len, json.ptr, json.len);
 }
 
+/// Declares that the guard judges each message or tool result alone. Call it from `configure`.
+/// The host then asks about one at a time and remembers the answer.
+pub fn perEntry() void {
+    detail("per_entry", "true");
+}
+
 /// Returns `text` as a JSON string.
 pub fn quote(text: []const u8) []const u8 {
     var out: std.Io.Writer.Allocating = .init(allocator());

@@ -45,8 +45,11 @@ func conversation(sample string, size int) host.Request {
 	return host.Request{Stage: host.StageInput, Messages: messages}
 }
 
+// checking returns a check of text that is new to the host each time.
 func checking(b *testing.B, h *host.Host, req host.Request) func() {
 	return func() {
+		req := req
+		req.Context.Tenant = hosttest.NewTenant()
 		if d := h.Check(context.Background(), req); d.Verdict != host.Pass {
 			b.Error(d.Message)
 		}

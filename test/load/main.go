@@ -2,6 +2,7 @@
 //
 //	go run ./test/load soak
 //	go run ./test/load throughput
+//	go run ./test/load turn
 //	go run ./test/load memory
 //	go run ./test/load hangs
 //	go run ./test/load tenants
@@ -9,6 +10,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -31,6 +33,7 @@ import (
 
 	"github.com/guardrail/guardrail/internal/engine/proxy"
 	"github.com/guardrail/guardrail/internal/front/cli"
+	"github.com/guardrail/guardrail/internal/testkit/llmtest"
 )
 
 var (
@@ -46,6 +49,8 @@ func main() {
 		err = run(soak)
 	case "throughput":
 		err = run(throughput)
+	case "turn":
+		err = run(turn)
 	case "memory":
 		err = run(memory)
 	case "hangs":
@@ -58,7 +63,7 @@ func main() {
 	case "bare":
 		err = bare(flag.Arg(1))
 	default:
-		err = errors.New("usage: loadtest [flags] soak|throughput|memory|hangs|tenants")
+		err = errors.New("usage: loadtest [flags] soak|throughput|turn|memory|hangs|tenants")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)
@@ -97,9 +102,17 @@ func run(test func(context.Context, *rig) error) error {
 	return test(ctx, r)
 }
 
+// agentAnswer is the answer to a request that has tools.
+var agentAnswer = llmtest.Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
+
 // answer is a model that takes no time. It repeats the request's metadata.answer.
 func answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
+	if bytes.Contains(body, []byte(`"tools":`)) {
+		r.Body = http.NoBody
+		(&llmtest.Model{Answer: func(string) llmtest.Turn { return agentAnswer }}).ServeHTTP(w, r)
+		return
+	}
 	const opening = `{"id":"chatcmpl-1","created":1700000000,"model":"m",`
 	text := gjson.GetBytes(body, "metadata.answer").Raw
 	if gjson.GetBytes(body, "stream").Bool() {
@@ -134,7 +147,11 @@ func (r *rig) start(ctx context.Context, args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, self, args...)
+	return r.startProgram(ctx, self, args...)
+}
+
+func (r *rig) startProgram(ctx context.Context, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = r.dir
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
@@ -155,7 +172,11 @@ func (r *rig) start(ctx context.Context, args ...string) (string, error) {
 }
 
 func (r *rig) serve(ctx context.Context, args ...string) (string, error) {
-	return r.start(ctx, append([]string{"serve", "--listen", "127.0.0.1:0", "--upstream", r.upstream + "/v1"}, args...)...)
+	return r.start(ctx, append(r.serveArgs(), args...)...)
+}
+
+func (r *rig) serveArgs() []string {
+	return []string{"serve", "--listen", "127.0.0.1:0", "--upstream", r.upstream + "/v1"}
 }
 
 // send makes a GET request of an empty body, and a POST of any other.

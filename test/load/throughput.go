@@ -23,12 +23,18 @@ const prose = "We moved the reporting job to the new cluster on Tuesday, and sin
 	"The query plan looks the same, but the logs show that the second step waits on the disk for most of that time. " +
 	"Could you suggest what to measure first, and explain how to tell a slow volume from a cache that is simply too small? "
 
-// chatRequest is 2 KiB, nearly all of it a user's words. The answer to it has 230 characters.
+var requestsMade atomic.Int64
+
+// chatRequest is 2 KiB, nearly all of it a user's words, which no other request has. The answer to it has 230 characters.
 func chatRequest() string {
-	const format = `{"model":"m","metadata":{"answer":%s},"messages":[{"role":"user","content":"%s"}]}`
-	reply := strconv.Quote(prose[:230])
-	return fmt.Sprintf(format, reply, strings.Repeat(prose, 6)[:2048-len(fmt.Sprintf(format, reply, ""))])
+	number := strconv.FormatInt(requestsMade.Add(1), 26)
+	return requestOpening + number + " " + requestWords[len(number):] + `"}]}`
 }
+
+var (
+	requestOpening = `{"model":"m","metadata":{"answer":` + strconv.Quote(prose[:230]) + `},"messages":[{"role":"user","content":"Note `
+	requestWords   = strings.Repeat(prose, 6)[:2048-len(requestOpening)-len(` "}]}`)]
+)
 
 // throughput alternates between the two proxies, so that other work on the machine slows both alike.
 func throughput(ctx context.Context, r *rig) error {
@@ -64,9 +70,9 @@ func throughput(ctx context.Context, r *rig) error {
 
 func (r *rig) rate(ctx context.Context, base string) (float64, error) {
 	var done, failed atomic.Int64
-	body, start := chatRequest(), time.Now()
+	start := time.Now()
 	together(func() bool {
-		status, answer, err := r.send(ctx, base+"/v1/chat/completions", body)
+		status, answer, err := r.send(ctx, base+"/v1/chat/completions", chatRequest())
 		if done.Add(1); err != nil || status != http.StatusOK || !strings.Contains(answer, prose[:230]) {
 			failed.Add(1)
 			return false

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 // An order asks a runner to check its first Count texts, Laps times over. Orders and passes travel as lines of JSON.
@@ -99,26 +101,27 @@ func (p *process) stop() {
 // A client times "guardrail check --requests -" from outside, from the first request written to the last decision read.
 type client struct {
 	*process
-	requests [][]byte
+	texts []string
 }
 
 func (c *client) run(o order) (result pass, err error) {
 	if o.Texts != nil {
-		c.requests = nil
+		c.texts = o.Texts
 	}
-	for _, text := range o.Texts {
-		var line bytes.Buffer
-		encoder := json.NewEncoder(&line)
-		encoder.SetEscapeHTML(false)
-		request := map[string]any{"stage": "input", "messages": []map[string]string{{"role": "user", "content": text}}}
+	var requests bytes.Buffer
+	encoder := json.NewEncoder(&requests)
+	encoder.SetEscapeHTML(false)
+	for _, text := range slices.Repeat(c.texts[:o.Count], o.Laps) {
+		request := map[string]any{
+			"stage": "input", "messages": []map[string]string{{"role": "user", "content": text}},
+			"context": map[string]string{"tenant": hosttest.NewTenant()},
+		}
 		if err := encoder.Encode(request); err != nil {
 			return result, err
 		}
-		c.requests = append(c.requests, line.Bytes())
 	}
-	data := bytes.Repeat(bytes.Join(c.requests[:o.Count], nil), o.Laps)
 	start := time.Now()
-	lines, err := c.exchange(data, o.Count*o.Laps)
+	lines, err := c.exchange(requests.Bytes(), o.Count*o.Laps)
 	result.Seconds = time.Since(start).Seconds()
 	for _, line := range lines {
 		var d host.Decision

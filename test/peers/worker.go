@@ -16,6 +16,7 @@ import (
 
 	"github.com/guardrail/guardrail"
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
 // The driver starts itself with these set, so that our rows are pinned and timed just as the peers are.
@@ -76,7 +77,9 @@ func newCheck(r row) (func(text string) (flagged bool, err error), error) {
 		return nil, err
 	}
 	return func(text string) (bool, error) {
-		return flags(h.Check(ctx, host.Request{Stage: host.StageInput, Messages: []host.Message{{Role: "user", Content: text}}}))
+		request := hosttest.Input(text)
+		request.Context.Tenant = hosttest.NewTenant()
+		return flags(h.Check(ctx, request))
 	}, nil
 }
 

@@ -204,6 +204,7 @@
     block: (reason = "") => answer("blocked", reason),
     abort: (reason = "") => host.fail(string(reason, "a reason")),
     detail: (key, value) => host.detail(string(key, "a key"), stringify(value) ?? "null"),
+    perEntry: () => host.detail("per_entry", "true"),
     log,
     console: { log, info: log, warn: log, error: log, debug: log },
     take,

@@ -25,21 +25,22 @@ func init() {
 		"hasattr":      adapted("hasattr", withFields),
 		"getattr":      adapted("getattr", withFields),
 
-		"at":     at,
-		"raw":    ofString(raw),
-		"regex":  ofString(func(source string) starlark.Value { return newPattern(guard.Regex(source)) }),
-		"exact":  ofString(func(source string) starlark.Value { return newPattern(guard.ExactRegex(source)) }),
-		"words":  words,
-		"fold":   ofString(func(text string) starlark.Value { return starlark.String(guard.Fold(text)) }),
-		"mark":   mark,
-		"place":  ofOffset(place),
-		"origin": ofOffset(origin),
-		"ask":    answer("needs_approval"),
-		"block":  answer("blocked"),
-		"abort":  ofString(func(reason string) starlark.Value { guard.Fail(reason); return nil }),
-		"detail": detail,
-		"take":   take,
-		"model":  model,
+		"at":        at,
+		"raw":       ofString(raw),
+		"regex":     ofString(func(source string) starlark.Value { return newPattern(guard.Regex(source)) }),
+		"exact":     ofString(func(source string) starlark.Value { return newPattern(guard.ExactRegex(source)) }),
+		"words":     words,
+		"fold":      ofString(func(text string) starlark.Value { return starlark.String(guard.Fold(text)) }),
+		"mark":      mark,
+		"place":     ofOffset(place),
+		"origin":    ofOffset(origin),
+		"ask":       answer("needs_approval"),
+		"block":     answer("blocked"),
+		"abort":     ofString(func(reason string) starlark.Value { guard.Fail(reason); return nil }),
+		"detail":    detail,
+		"take":      take,
+		"per_entry": perEntry,
+		"model":     model,
 	} {
 		predeclared[name] = starlark.NewBuiltin(name, f)
 	}
@@ -97,6 +98,15 @@ func encode(v starlark.Value) (string, error) {
 	encoded, err := starlark.Call(thread, json.Module.Members["encode"], starlark.Tuple{v}, nil)
 	text, _ := starlark.AsString(encoded)
 	return text, err
+}
+
+func perEntry(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	if err := starlark.UnpackArgs(b.Name(), args, kwargs); err != nil {
+		return nil, err
+	}
+	needsOwnInstance = true
+	guard.PerEntry()
+	return starlark.None, nil
 }
 
 func detail(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {

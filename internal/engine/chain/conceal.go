@@ -11,7 +11,8 @@ import (
 )
 
 // askConcealed puts a question to a model with the exchange's values masked, and gives the answer's ranges in the guard's text.
-func (x *Exchange) askConcealed(ctx context.Context, client *model.Client, req model.Request, subject model.Subject) (model.Reply, error) {
+func (s *services) askConcealed(ctx context.Context, client *model.Client, req model.Request, subject model.Subject) (model.Reply, error) {
+	x := s.check.exchange
 	text, textErr := x.conceal(subject.Text)
 	prompt, promptErr := x.conceal(subject.Prompt)
 	sources, sourcesErr := x.conceal(subject.Sources)
@@ -19,6 +20,10 @@ func (x *Exchange) askConcealed(ctx context.Context, client *model.Client, req m
 		return model.Reply{}, err
 	}
 	subject.Text, subject.Prompt, subject.Sources = text.text, prompt.text, sources.text
+	if s.turn != nil {
+		s.turn.Unlock()
+		defer s.turn.Lock()
+	}
 	reply, err := client.Ask(ctx, req, subject)
 	reply.Start, reply.End = text.original(reply.Start, reply.End)
 	for i := range reply.Pieces {

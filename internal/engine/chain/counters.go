@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
@@ -17,6 +18,8 @@ import (
 type services struct {
 	check *check
 	guard *guard
+	// turn, if set, is held by the call, and let go while it waits for a model.
+	turn *sync.Mutex
 }
 
 // A count is an event that this check has put on a counter, and takes back unless it passes.

@@ -6,6 +6,7 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/mask"
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
@@ -60,6 +61,8 @@ type Exchange struct {
 	// OnlyMasks leaves out every guard but those that mask. It is for a second look at what has passed.
 	OnlyMasks bool
 
+	// tenant is the Sum of the run's tenant, once one is needed.
+	tenant memo.Sum
 	// held is what the checks that passed have spent.
 	held holdings
 	// texts keeps a text that a reply repeats from being counted, or asked about, twice.

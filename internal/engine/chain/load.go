@@ -17,6 +17,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/model"
 	"github.com/guardrail/guardrail/internal/engine/optin"
 	"github.com/guardrail/guardrail/internal/engine/policy"
@@ -61,6 +62,9 @@ type guard struct {
 	*policy.Guard
 	env       guest.Env
 	namesakes *namesakes
+	// sum stands for the guard in the memo, and models are those that it may ask.
+	sum    memo.Sum
+	models []namedModel
 	started
 }
 
@@ -68,6 +72,7 @@ type guard struct {
 type started struct {
 	runner   optin.Runner
 	reach    int
+	perEntry bool
 	patterns guest.Patterns
 }
 
@@ -112,6 +117,7 @@ func (h *Policies) startAll(ctx context.Context, l *loaded, atOnce int) error {
 		g := &guard{Guard: entry, env: guest.Env{Guard: entry.Guard, Config: entry.Config, Scope: entry.Scope}}
 		l.chains[g.Stage] = append(l.chains[g.Stage], g)
 		l.noteTraits(entry)
+		g.identify(l.models)
 		if key := g.sharedAs(); firsts[key] != nil {
 			twins[g] = firsts[key]
 			continue
@@ -209,6 +215,7 @@ func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	}
 	g.patterns = configure.Compiled
 	g.reach, _ = strconv.Atoi(string(configure.Details["reach"]))
+	g.perEntry = string(configure.Details["per_entry"]) == "true"
 	return err
 }
 

@@ -1,9 +1,7 @@
 package chain
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/guardrail/guardrail/abi"
@@ -67,33 +65,6 @@ func (x *Exchange) remember(v mask.Value) {
 		x.unspread = true
 		x.host.issued.Add(x.Run.Tenant+" "+v.Mask, struct{}{})
 	}
-}
-
-// spread masks the values that have an id wherever else they stand in the request's subject.
-func (x *Exchange) spread(r *view.Request) (*view.Request, error) {
-	// Results that come in a history are searched with it, all at once.
-	if x.masks.Len() == 0 || fromModel(r.Stage) || r.Stage == abi.ToolResult && x.sweeping {
-		return r, nil
-	}
-	// The history is searched again only when there is something new to search for.
-	if r.JudgesHistory() {
-		if !x.unspread {
-			return r, nil
-		}
-		x.unspread = false
-	}
-	spans, err := x.masks.Find(r.Text(view.All).String)
-	if err != nil || len(spans) == 0 {
-		return r, err
-	}
-	spread, err := r.Redact(view.All, spans, func(_, text string) string {
-		// A value that lies across two strings is two coincidences.
-		return cmp.Or(x.masks.MaskOf(text), text)
-	})
-	if errors.Is(err, jsondoc.ErrUnmaskable) {
-		return r, nil
-	}
-	return spread, err
 }
 
 // prepare makes a request ready for its guards. What comes from the model gets its values back, since guards and

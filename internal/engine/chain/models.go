@@ -60,14 +60,14 @@ func (s *services) Model(c *guest.Call, name string, request []byte) ([]byte, er
 	if !slices.Contains(s.guard.Grant, policy.GrantModel+name) {
 		return nil, fmt.Errorf(`asked for the model %s without grant = ["model:%[1]s"]`, name)
 	}
-	reply, err := askModel(c, s.check.exchange, client, request)
+	reply, err := s.askModel(c, client, request)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", name, err)
 	}
 	return reply, nil
 }
 
-func askModel(c *guest.Call, x *Exchange, client *model.Client, request []byte) ([]byte, error) {
+func (s *services) askModel(c *guest.Call, client *model.Client, request []byte) ([]byte, error) {
 	req, err := model.ParseRequest(request)
 	if err != nil {
 		return nil, err
@@ -84,12 +84,15 @@ func askModel(c *guest.Call, x *Exchange, client *model.Client, request []byte) 
 	default:
 		subject.Text = c.Text().String
 	}
+	if !fromModel(c.Request.Stage) {
+		subject.Memory = model.Memory{Table: &s.check.host.memo, Stem: s.guard.sum.Then(s.check.exchange.tenantSum()).Then(client.Sum())}
+	}
 	if client.ReadsPrompt() {
 		if err := addBackground(c, &subject, client.SourcesFor(req)); err != nil {
 			return nil, err
 		}
 	}
-	reply, err := x.askConcealed(c.Context, client, req, subject)
+	reply, err := s.askConcealed(c.Context, client, req, subject)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +102,9 @@ func askModel(c *guest.Call, x *Exchange, client *model.Client, request []byte) 
 // addBackground adds what a model needs beside the text: the tool's name, the user's prompt and the sources.
 func addBackground(c *guest.Call, s *model.Subject, sources string) (err error) {
 	s.Tool = c.Request.ToolName()
+	if s.Tool != "" {
+		c.Reads |= view.ReadsEnvelope
+	}
 	if s.Answer && s.Prompt == "" {
 		prompts := entryTexts(c, transcript.Input, transcript.User)
 		if len(prompts) > 0 {
@@ -106,6 +112,7 @@ func addBackground(c *guest.Call, s *model.Subject, sources string) (err error) 
 		}
 	}
 	if sources != "" {
+		c.Reads |= view.ReadsMore
 		s.Sources, err = readSources(c, sources)
 	}
 	return err

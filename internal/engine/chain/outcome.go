@@ -12,7 +12,8 @@ import (
 )
 
 // outcome is the one place where a guard's result and its policy entry become an effect.
-func (c *check) outcome(ctx context.Context, g *guard, result *guest.Result, failure *error) (Verdict, Effect) {
+// The result's spans lie in the text of subject.
+func (c *check) outcome(ctx context.Context, g *guard, subject *view.Request, result *guest.Result, failure *error) (Verdict, Effect) {
 	if *failure != nil {
 		if ctx.Err() == nil && (g.FailOpen || g.Action == policy.Log || g.Background) {
 			return Error, EffectLog
@@ -27,7 +28,7 @@ func (c *check) outcome(ctx context.Context, g *guard, result *guest.Result, fai
 	if rewrites {
 		before := c.doc
 		c.keepForApprover(g)
-		*failure = c.rewrite(ctx, g, result.Spans)
+		*failure = c.rewrite(ctx, g, subject, result.Spans)
 		switch {
 		case errors.Is(*failure, jsondoc.ErrUnmaskable), errors.Is(*failure, view.ErrCannotWithhold):
 			*failure = nil
@@ -55,11 +56,11 @@ func (c *check) outcome(ctx context.Context, g *guard, result *guest.Result, fai
 
 // dismiss drops the findings that are none: values that the entry's known authors gave, and our own masks.
 // A guard that has no others left has found nothing.
-func (c *check) dismiss(g *guard, result *guest.Result) {
+func (c *check) dismiss(g *guard, subject *view.Request, result *guest.Result) {
 	if len(result.Spans) == 0 {
 		return
 	}
-	text := c.doc.Text(g.Scope).String
+	text := subject.Text(g.Scope).String
 	result.Spans = c.exchange.given.unknown(text, result.Spans, g.Known)
 	if g.Action == policy.Redact {
 		result.Spans = c.exchange.masks.Outside(text, result.Spans)
@@ -69,15 +70,15 @@ func (c *check) dismiss(g *guard, result *guest.Result) {
 	}
 }
 
-func (c *check) rewrite(ctx context.Context, g *guard, spans []Span) error {
+func (c *check) rewrite(ctx context.Context, g *guard, subject *view.Request, spans []Span) error {
 	if g.Action == policy.Withhold {
-		return c.withhold(ctx, g, spans)
+		return c.withhold(ctx, g, subject, spans)
 	}
 	masker, err := c.exchange.masker(ctx, g)
 	if err != nil {
 		return err
 	}
-	doc, err := c.doc.Redact(g.Scope, spans, masker)
+	doc, err := subject.Redact(g.Scope, spans, masker)
 	if err == nil && g.Mask.HasID() {
 		doc, err = c.exchange.spread(doc)
 	}
@@ -92,18 +93,19 @@ const maxWithholds = 8
 
 // withhold asks the guard again afterwards. It may have stopped at its first finding, and a key or a field that must
 // keep its shape may hold one.
-func (c *check) withhold(ctx context.Context, g *guard, spans []Span) error {
+func (c *check) withhold(ctx context.Context, g *guard, subject *view.Request, spans []Span) error {
 	for range maxWithholds {
-		doc, err := c.doc.Withhold(g.Scope, slices.Clone(spans))
+		doc, err := subject.Withhold(g.Scope, slices.Clone(spans))
 		if err != nil || doc == c.doc {
 			return err
 		}
 		c.doc, c.withheld = doc, true
-		again := c.newCall(ctx, g)
-		if err := g.runner.Run(&again); err != nil {
+		var again guest.Call
+		subject, err = c.judge(ctx, g, &again)
+		if err != nil {
 			return err
 		}
-		c.dismiss(g, &again.Result)
+		c.dismiss(g, subject, &again.Result)
 		spans = again.Spans
 		if len(spans) == 0 && !again.Blocked {
 			return nil

@@ -11,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/state"
 )
 
@@ -24,6 +25,7 @@ type Policies struct {
 	tenants    tenants
 	// issued holds the latest masks with an id, each after its tenant.
 	issued *lru.Cache[string, struct{}]
+	memo   memo.Table
 
 	// changing lets one Reload or Close run at a time.
 	changing sync.Mutex

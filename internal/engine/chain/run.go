@@ -54,7 +54,8 @@ type GuardRun struct {
 	scope view.Scope
 }
 
-// Text returns the text that Spans refer to. Call it before the observer returns.
+// Text returns the text that Spans refer to. Where the guard judges each entry alone, that is only the entries that
+// hold them. Call it before the observer returns.
 func (r GuardRun) Text() string {
 	if r.doc == nil {
 		return ""
@@ -81,25 +82,25 @@ func (c *check) run(ctx context.Context, g *guard) GuardRun {
 	return run
 }
 
-func (c *check) newCall(ctx context.Context, g *guard) guest.Call {
-	return guest.Call{Env: &g.env, Request: c.doc, Context: ctx, Timeout: g.TimeFor(c.doc.Size()), Services: &c.services}
+func (c *check) newCall(ctx context.Context, g *guard, r *view.Request, s *services) guest.Call {
+	return guest.Call{Env: &g.env, Request: r, Context: ctx, Timeout: g.TimeFor(c.doc.Size()), Services: s}
 }
 
 func (c *check) attempt(ctx context.Context, g *guard) GuardRun {
 	run := c.newRun(g)
 	run.doc, run.scope = c.doc, g.Scope
 	c.services, c.wait = services{check: c, guard: g}, 0
-	c.call = c.newCall(ctx, g)
 	result := &c.call.Result
+	*result = guest.Result{}
 	run.Err = g.missingHistory(c.doc.History)
 	if run.Err == nil {
-		run.Err = g.runner.Run(&c.call)
+		run.doc, run.Err = c.judge(ctx, g, &c.call)
 	}
 	if run.Err == nil {
-		c.dismiss(g, result)
+		c.dismiss(g, run.doc, result)
 		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
 	}
-	run.Verdict, run.Effect = c.outcome(ctx, g, result, &run.Err)
+	run.Verdict, run.Effect = c.outcome(ctx, g, run.doc, result, &run.Err)
 	run.Log, run.Duration = string(result.Log), time.Since(run.Start)
 	return run
 }

@@ -53,6 +53,8 @@ type Result struct {
 	Log            []byte
 	// Compiled holds the patterns that configure made.
 	Compiled Patterns
+	// Reads says what the guard has looked at, beside its text.
+	Reads view.Reads
 }
 
 // Call is one run of a guard's check, or of its configure.
@@ -108,7 +110,7 @@ func (c *Call) Expired() error {
 		return err
 	}
 	if c.Remaining() <= 0 {
-		return c.timedOut()
+		return c.TimedOut()
 	}
 	return nil
 }
@@ -120,7 +122,7 @@ func (c *Call) Proceed() error {
 	}
 	elapsed := c.Elapsed()
 	if elapsed >= c.deadline.Sub(c.started) {
-		return c.timedOut()
+		return c.TimedOut()
 	}
 	if c.Slots != nil && elapsed > Overdue {
 		c.Slots.Pace(c)
@@ -128,7 +130,8 @@ func (c *Call) Proceed() error {
 	return nil
 }
 
-func (c *Call) timedOut() error {
+// TimedOut returns the error for a call that has had its time.
+func (c *Call) TimedOut() error {
 	return fmt.Errorf("timed out after %s", c.Timeout.Round(time.Millisecond))
 }
 
@@ -161,6 +164,9 @@ func (c *Call) Lookup(path string) (jsondoc.Value, error) {
 		return object.Keys(), err
 	case c.Request == nil:
 		return jsondoc.Value{}, nil
+	}
+	c.Reads |= c.Request.ReadsOf(path)
+	switch {
 	case first == "text":
 		return jsondoc.String(c.Text().String).At(rest), nil
 	case path == "/chars":
@@ -234,14 +240,20 @@ func clip(s []byte) string {
 	return strings.ToValidUTF8(string(s[:min(len(s), maxReason)]), "")
 }
 
+// MaxSpans returns how many spans a guard may report in a text of so many bytes.
+func MaxSpans(size int) int { return max(minSpans, size) }
+
+// ErrTooManySpans is the error for more than that.
+var ErrTooManySpans = errors.New("reported more spans than its text has bytes")
+
 // Span records a range of the text.
 func (c *Call) Span(start, end int, label []byte) error {
 	size := len(c.Text().String)
 	if start < 0 || end < start || end > size {
 		return fmt.Errorf("reported the span %d to %d in a text of %d bytes", start, end, size)
 	}
-	if len(c.Spans) >= max(minSpans, size) {
-		return errors.New("reported more spans than its text has bytes")
+	if len(c.Spans) >= MaxSpans(size) {
+		return ErrTooManySpans
 	}
 	span := abi.Span{Start: start, End: end, Label: "REDACTED"}
 	if last := len(c.Spans) - 1; last >= 0 && c.Spans[last].Label == string(label) {
@@ -293,8 +305,13 @@ func (c *Call) Detail(key, value []byte) error {
 
 // Write keeps the start of what a guard logs or prints, and drops the rest.
 func (c *Call) Write(p []byte) (int, error) {
-	c.Log = append(c.Log, p[:min(len(p), maxLog-len(c.Log))]...)
+	c.Log = AppendLog(c.Log, p)
 	return len(p), nil
+}
+
+// AppendLog adds to a log what it has room for.
+func AppendLog(log, more []byte) []byte {
+	return append(log, more[:min(len(more), maxLog-len(log))]...)
 }
 
 // LogLine adds one line to the log.

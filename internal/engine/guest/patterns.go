@@ -57,7 +57,7 @@ func (c *Call) Find(table Patterns, handle int, text []byte, skip, limit int) ([
 	found, err := table[handle].Find(c.Context, scan, sieve, readAhead(skip+limit), c.deadline)
 	scan.ChargeTo(nil)
 	if errors.Is(err, context.DeadlineExceeded) && c.Context.Err() == nil {
-		return nil, c.timedOut()
+		return nil, c.TimedOut()
 	}
 	return found[min(skip, len(found)):min(skip+limit, len(found))], err
 }

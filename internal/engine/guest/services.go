@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // Services are the capabilities behind the import modules that a policy must grant.
@@ -58,6 +59,7 @@ func (c *Call) Take(key string, limit int, window time.Duration) (taken bool, er
 	case limit < 0 || window <= 0:
 		return false, errors.New("a counter needs a limit of zero or more and a window above zero")
 	}
+	c.Reads |= view.ReadsMore
 	err = c.wait(func() error {
 		taken, err = c.Services.Take(c, key, limit, window)
 		return err
@@ -72,6 +74,7 @@ func (c *Call) Model(name string, request []byte) error {
 		return err
 	}
 	request = bytes.Clone(request)
+	c.Reads |= view.ReadsModel
 	return c.wait(func() error {
 		reply, err := c.Services.Model(c, name, request)
 		if err == nil {

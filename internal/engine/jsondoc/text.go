@@ -111,6 +111,12 @@ func (b *TextBuilder) Add(v Value, r Reading) {
 	b.value(v)
 }
 
+// Lead writes text that belongs to no value. Call it before any Add.
+func (b *TextBuilder) Lead(text string) { b.buf = append(b.buf, text...) }
+
+// Len returns the bytes written so far.
+func (b *TextBuilder) Len() int { return len(b.buf) }
+
 // Text ends the building.
 func (b *TextBuilder) Text() Text {
 	// Nothing writes to the buffer again, and a copy would double the cost of a large request.

@@ -203,18 +203,24 @@ func (v Value) At(pointer string) Value {
 }
 
 func (v Value) item(token string) Value {
-	i, err := strconv.Atoi(token)
-	if err != nil || strconv.Itoa(i) != token {
-		return Value{}
-	}
 	children := v.children()
-	if i < 0 {
-		i += len(children)
-	}
-	if i < 0 || i >= len(children) {
+	i, ok := Index(token, len(children))
+	if !ok {
 		return Value{}
 	}
 	return Value{v.tree, children[i]}
+}
+
+// Index reads a pointer's token as a place in a list of so many items.
+func Index(token string, count int) (_ int, ok bool) {
+	i, err := strconv.Atoi(token)
+	if err != nil || strconv.Itoa(i) != token {
+		return 0, false
+	}
+	if i < 0 {
+		i += count
+	}
+	return i, 0 <= i && i < count
 }
 
 // CutPointer splits "/a/b" into "a" and "/b".

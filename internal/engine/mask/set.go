@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/memo"
 )
 
 // Value is something that was masked with an id.
@@ -26,7 +27,11 @@ type Set struct {
 	byID map[string]*Value
 
 	masks, texts *finder
+	sum          memo.Sum
 }
+
+// Sum is equal for sets in which Find finds the same places.
+func (s *Set) Sum() memo.Sum { return s.sum }
 
 // Len returns the number of masks.
 func (s *Set) Len() int {
@@ -50,9 +55,11 @@ func (s *Set) Add(v Value) {
 	}
 	if s.byMask[v.Mask] == nil {
 		s.byMask[v.Mask], s.masks = &v, nil
+		s.sum = s.sum.Plus(memo.Begin("mask").Text(v.Mask).End())
 	}
 	if s.byText[v.Text] == nil {
 		s.byText[v.Text], s.texts = &v, nil
+		s.sum = s.sum.Plus(memo.Begin("value").Bytes([]byte(v.Text)).End())
 	}
 }
 
@@ -75,7 +82,7 @@ func (s *Set) Clone() *Set {
 	if s == nil {
 		return nil
 	}
-	return &Set{byMask: maps.Clone(s.byMask), byText: maps.Clone(s.byText), byID: maps.Clone(s.byID)}
+	return &Set{byMask: maps.Clone(s.byMask), byText: maps.Clone(s.byText), byID: maps.Clone(s.byID), sum: s.sum}
 }
 
 // MaskOf returns the mask that a value has, or "".

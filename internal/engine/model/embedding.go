@@ -99,7 +99,7 @@ func (c *Client) exampleVectors(ctx context.Context, topics [][]string) (vectors
 }
 
 // match finds the nearest topic to each sentence of the text, and last to the whole if it is short.
-func (c *Client) match(ctx context.Context, topics [][]string, text string) ([]Piece, error) {
+func (c *Client) match(ctx context.Context, topics [][]string, text string, memory Memory) ([]Piece, error) {
 	all, ok := sentences(text, c.split, maxPieces)
 	switch {
 	case !ok:
@@ -113,28 +113,35 @@ func (c *Client) match(ctx context.Context, topics [][]string, text string) ([]P
 	if err != nil {
 		return nil, err
 	}
-	var distinct []string
-	index := map[string]int{}
+	var fresh []string
+	nearest := make(map[string]*Piece, len(all))
 	for _, w := range all {
-		if _, seen := index[w.of(text)]; !seen {
-			index[w.of(text)], distinct = len(distinct), append(distinct, w.of(text))
+		sentence := w.of(text)
+		if nearest[sentence] != nil {
+			continue
+		}
+		piece, known := memory.recall(sentence)
+		nearest[sentence] = &piece
+		if !known {
+			fresh = append(fresh, sentence)
 		}
 	}
-	nearest := make([]Piece, len(distinct))
-	err = c.embed(ctx, distinct, func(i int, v vector) error {
+	err = c.embed(ctx, fresh, func(i int, v vector) error {
 		if len(v) != len(examples[0]) {
 			return errors.New("its vectors have changed in length; reload the policy after changing the model")
 		}
+		piece := nearest[fresh[i]]
 		for j, example := range examples {
-			if score := v.dot(example); j == 0 || score > nearest[i].Score {
-				nearest[i] = Piece{Topic: topicOf[j], Score: score}
+			if score := v.dot(example); j == 0 || score > piece.Score {
+				*piece = Piece{Topic: topicOf[j], Score: score}
 			}
 		}
+		memory.remember(fresh[i], *piece)
 		return nil
 	})
 	pieces := make([]Piece, len(all))
 	for i, w := range all {
-		pieces[i] = nearest[index[w.of(text)]]
+		pieces[i] = *nearest[w.of(text)]
 		pieces[i].Start, pieces[i].End, pieces[i].Score = w.start, w.end, min(1, pieces[i].Score)
 	}
 	return pieces, err

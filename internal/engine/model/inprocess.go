@@ -3,12 +3,14 @@ package model
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 )
 
@@ -73,7 +75,8 @@ func (c Config) checkLocal() error {
 // NewLocal returns a client that asks a model in this process.
 func NewLocal(config Config, local Local) *Client {
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
-	return &Client{config: config, local: local, room: maxWhole}
+	// Its files may have changed since they were last read.
+	return &Client{config: config, local: local, room: maxWhole, sum: memo.Begin("local model").Text(rand.Text()).End()}
 }
 
 // split covers a text with windows that fit the model.

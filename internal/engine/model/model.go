@@ -6,6 +6,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
 )
 
@@ -129,13 +131,16 @@ type Client struct {
 	examples exampleCache
 	// local is nil for a model on a server.
 	local Local
+	sum   memo.Sum
 }
 
 // New returns a client for a config that has passed Check. It does not contact the server.
 func New(config Config) *Client {
 	k := kinds[config.Kind]
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	settings, _ := json.Marshal(config)
 	return &Client{
+		sum:      memo.Begin("model").Bytes(settings).End(),
 		config:   config,
 		endpoint: endpoint(config.URL, k.endpoint),
 		room:     cmp.Or(config.ContextTokens, k.tokens) - k.reserved,
@@ -161,6 +166,22 @@ func (c *Client) Close() {
 	}
 }
 
+// Sum is equal for clients that are sure to answer alike.
+func (c *Client) Sum() memo.Sum { return c.sum }
+
+var errTooLong = fmt.Errorf("the text or its sources exceed %d MiB, the most that a model is sent", maxTextBytes>>20)
+
+// CheckSize refuses more bytes of text than the model is given in one check.
+func (c *Client) CheckSize(size int) error {
+	switch {
+	case size > maxTextBytes:
+		return errTooLong
+	case c.local != nil && size > MaxLocalText:
+		return fmt.Errorf("the text exceeds %d MiB, the most that a model reads in process", MaxLocalText>>20)
+	}
+	return nil
+}
+
 // Ask puts a request to the model, within the model's timeout.
 func (c *Client) Ask(ctx context.Context, req Request, subject Subject) (Reply, error) {
 	categories, err := c.check(req)
@@ -171,11 +192,11 @@ func (c *Client) Ask(ctx context.Context, req Request, subject Subject) (Reply, 
 	if err != nil {
 		return Reply{}, err
 	}
-	if len(subject.Text) > maxTextBytes || len(subject.Sources) > maxTextBytes {
-		return Reply{}, fmt.Errorf("the text or its sources exceed %d MiB, the most that a model is sent", maxTextBytes>>20)
+	if len(subject.Sources) > maxTextBytes {
+		return Reply{}, errTooLong
 	}
-	if c.local != nil && len(subject.Text) > MaxLocalText {
-		return Reply{}, fmt.Errorf("the text exceeds %d MiB, the most that a model reads in process", MaxLocalText>>20)
+	if err := c.CheckSize(len(subject.Text)); err != nil {
+		return Reply{}, err
 	}
 	timed, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
@@ -184,7 +205,7 @@ func (c *Client) Ask(ctx context.Context, req Request, subject Subject) (Reply, 
 	var reply Reply
 	switch c.config.Kind {
 	case Embedding:
-		reply.Pieces, err = c.match(timed, req.Topics, subject.Text)
+		reply.Pieces, err = c.match(timed, req.Topics, subject.Text, subject.Memory.about(req.Topics))
 	case Classifier:
 		reply.Finding, err = c.classify(timed, subject.Text)
 	case Entities:

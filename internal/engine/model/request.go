@@ -30,6 +30,7 @@ type Subject struct {
 	// Prompt is what the user asked for, and Tool the tool that the text goes to or comes from.
 	Prompt, Tool string
 	Sources      string
+	Memory       Memory
 }
 
 // Finding is a model's verdict on a range of the text.

@@ -12,7 +12,7 @@ func (t *Transcript) List() jsondoc.Value {
 	if !t.list.IsSet() {
 		all := make([][]byte, len(t.Messages))
 		for i, m := range t.Messages {
-			all[i] = m.json()
+			all[i] = m.JSON()
 		}
 		t.list = jsondoc.Assembled(jsondoc.Array(all...))
 	}
@@ -28,7 +28,7 @@ func (t *Transcript) Tail(most, bytes int) (list []byte, all bool) {
 		if m.Author == System && !m.Whole.IsSet() {
 			continue
 		}
-		raw := m.json()
+		raw := m.JSON()
 		bytes -= len(raw)
 		isLastTurn := m.Author == Assistant && m.Turn == t.Messages[len(t.Messages)-1].Turn
 		if !isLastTurn && (len(kept) >= most || bytes < 0) {
@@ -41,7 +41,8 @@ func (t *Transcript) Tail(most, bytes int) (list []byte, all bool) {
 	return jsondoc.Array(kept...), all
 }
 
-func (m Message) json() []byte {
+// JSON returns the message as it was sent, in an envelope if it had none.
+func (m Message) JSON() []byte {
 	if m.Whole.IsSet() {
 		return m.Whole.JSON()
 	}
@@ -59,49 +60,6 @@ func (m Message) json() []byte {
 		}
 	}
 	return out.Add("content", jsondoc.Array(blocks...)).JSON()
-}
-
-// Listed returns what was said and done as the ABI lists it under /context/entries.
-func (t *Transcript) Listed() jsondoc.Value {
-	if t.listed.IsSet() {
-		return t.listed
-	}
-	var all [][]byte
-	positions := make([]int, len(t.Entries))
-	for i, e := range t.Entries {
-		if e.Kind != Other && e.Kind != ToolDefinition {
-			positions[i] = len(all)
-			all = append(all, t.entryJSON(i, positions))
-		}
-	}
-	t.listed = jsondoc.Assembled(jsondoc.Array(all...))
-	return t.listed
-}
-
-func (t *Transcript) entryJSON(i int, positions []int) []byte {
-	e := t.Entries[i]
-	out := jsondoc.Object{}.
-		Text("type", string(e.Kind)).
-		Text("role", t.Messages[e.Message].Role).
-		Int("message", int64(e.Message)).
-		Text("author", string(e.Author)).
-		Int("turn", int64(t.Messages[e.Message].Turn))
-	if e.Kind == ToolResult && e.Tool.Call >= 0 {
-		out = out.Int("call", int64(positions[e.Tool.Call]))
-	}
-	if e.Tool != nil {
-		out = out.Text("id", e.Tool.ID).Text("name", e.Tool.Name)
-	}
-	if e.Kind == ToolCall {
-		return out.Add("arguments", ArgumentsJSON(e.Tool.Arguments.Unwrap())).JSON()
-	}
-	if e.Kind == ToolResult && e.Tool.IsError {
-		out = out.Add("is_error", []byte("true"))
-	}
-	if e.Kind == ToolResult && e.Tool.Result.IsSet() {
-		out = out.Add("result", e.Tool.Result.JSON())
-	}
-	return out.Text("text", t.PlainText(i)).JSON()
 }
 
 // ArgumentsJSON gives a call without arguments an empty object, however the client spelt that.

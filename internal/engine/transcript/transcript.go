@@ -125,8 +125,9 @@ type Transcript struct {
 
 	vocabulary *Vocabulary
 	read       func(*Reader, jsondoc.Value)
-	// list is the messages as one JSON list, and listed the entries likewise.
-	list, listed jsondoc.Value
+	// list is the messages as one JSON list.
+	list   jsondoc.Value
+	listed *listing
 }
 
 // Reading returns how an entry's text is to be read. Its owner is the entry's index.
@@ -165,6 +166,12 @@ func (t *Transcript) Newest() int {
 	return first
 }
 
+// Ends reports whether only the system spoke before a message, and whether nothing follows it.
+func (t *Transcript) Ends(message int) (first, last bool) {
+	opening := slices.IndexFunc(t.Messages, func(m Message) bool { return m.Author != System })
+	return message <= opening, message == len(t.Messages)-1
+}
+
 // Start returns the index of the first entry of a message, or of a later one if it has none.
 func (t *Transcript) Start(message int) int {
 	i, _ := slices.BinarySearchFunc(t.Entries, message, func(e Entry, message int) int {
@@ -179,6 +186,26 @@ func (t *Transcript) Start(message int) int {
 // Before returns the conversation as it stood before a message. It copies nothing.
 func (t *Transcript) Before(message int) *Transcript {
 	return &Transcript{Entries: t.Entries[:t.Start(message)], Messages: t.Messages[:message], Size: t.Size, Gap: t.Gap, vocabulary: t.vocabulary}
+}
+
+// Excerpt returns some entries of one message as a conversation of their own. Those of no message make an empty one.
+func (t *Transcript) Excerpt(first, last int) *Transcript {
+	excerpt := &Transcript{vocabulary: t.vocabulary}
+	message := t.Entries[first].Message
+	if message == NoMessage {
+		return excerpt
+	}
+	excerpt.Messages = t.Messages[message : message+1]
+	for _, e := range t.Entries[first : last+1] {
+		e.Message = 0
+		if e.Tool != nil {
+			alone := *e.Tool
+			alone.Call = -1
+			e.Tool = &alone
+		}
+		excerpt.Entries = append(excerpt.Entries, e)
+	}
+	return excerpt
 }
 
 // Then returns the conversation with a reply after it. A nil Transcript is an empty one.

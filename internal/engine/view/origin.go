@@ -1,7 +1,6 @@
 package view
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/guardrail/guardrail/abi"
@@ -19,8 +18,10 @@ func (t *Text) Origin(offset int) jsondoc.Value {
 	case !r.JudgesHistory():
 		out = out.Text("author", string(transcript.Assistant))
 	case owner >= 0:
-		first, last := r.History.Passage(owner)
-		start, end = t.Start(first), t.Start(last+1)
+		if !r.isAlone {
+			first, last := r.History.Passage(owner)
+			start, end = t.Start(first), t.Start(last+1)
+		}
 		out = describe(r.History, owner)
 	}
 	return jsondoc.Assembled(out.Int("start", int64(start)).Int("end", int64(end)).JSON())
@@ -32,9 +33,9 @@ func describe(t *transcript.Transcript, i int) jsondoc.Object {
 	if e.Message == transcript.NoMessage {
 		return out
 	}
-	first := slices.IndexFunc(t.Messages, func(m transcript.Message) bool { return m.Author != transcript.System })
+	first, last := t.Ends(e.Message)
 	return out.
 		Int("message", int64(e.Message)).
-		Add("first", strconv.AppendBool(nil, e.Message <= first)).
-		Add("last", strconv.AppendBool(nil, e.Message == len(t.Messages)-1))
+		Add("first", strconv.AppendBool(nil, first)).
+		Add("last", strconv.AppendBool(nil, last))
 }

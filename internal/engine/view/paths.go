@@ -18,7 +18,7 @@ func (r *Request) Lookup(path string) (jsondoc.Value, error) {
 	case first == "tool" && r.Tool != nil:
 		return r.Tool.lookup(rest), nil
 	case first == "messages" && r.History != nil:
-		return r.History.List().At(rest), nil
+		return r.shown().List().At(rest), nil
 	case first == "output":
 		return r.output().At(rest), nil
 	case first == "masked":
@@ -60,7 +60,11 @@ func (r *Request) lookupContext(path string) (jsondoc.Value, error) {
 	case first == "entries" && r.History == nil:
 		return jsondoc.Assembled(jsondoc.Array()).At(rest), nil
 	case first == "entries":
-		return r.History.Listed().At(rest), nil
+		return r.shown().Listed(rest), nil
+	case first == "outline" && r.History == nil:
+		return jsondoc.Value{}, nil
+	case first == "outline":
+		return r.shown().Outline().At(rest), nil
 	case first == "deps":
 		return r.lookupDeps(rest)
 	default:

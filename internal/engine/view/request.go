@@ -8,6 +8,7 @@ import (
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/mask"
+	"github.com/guardrail/guardrail/internal/engine/memo"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 )
 
@@ -37,8 +38,29 @@ type Request struct {
 	Masks *mask.Set
 
 	// sent is the JSON that the request came as, which may have keys of the caller's own.
-	sent  jsondoc.Value
-	texts [scopes]*Text
+	sent jsondoc.Value
+	reading
+}
+
+// reading is how a Request's subject is read, and what has been worked out from it.
+type reading struct {
+	// only, if set, confines the text to these passages of a request. isAlone confines the paths too, and lead comes before the text.
+	only    []*Passage
+	of      *Request
+	isAlone bool
+	lead    string
+
+	texts       [scopes]*Text
+	passages    [scopes][]*Passage
+	excerpt     *transcript.Transcript
+	contextSums map[Reads]memo.Sum
+}
+
+// unread returns a copy of the whole request, with nothing worked out.
+func (r *Request) unread() *Request {
+	c := *r
+	c.reading = reading{}
+	return &c
 }
 
 // Tool is a call, with its result at the tool_result stage.
@@ -70,6 +92,14 @@ func (t *Tool) JSON() []byte {
 		out = out.Text("id", t.ID)
 	}
 	return out.Text("name", t.Name).Add("arguments", t.Arguments.JSON()).Add("result", t.Result.JSON()).JSON()
+}
+
+// envelope returns the tool without its result.
+func (t *Tool) envelope() []byte {
+	if t.sent.IsSet() {
+		return t.sent.With("result", jsondoc.Null)
+	}
+	return (&Tool{ID: t.ID, Name: t.Name, Arguments: t.Arguments}).JSON()
 }
 
 func (t *Tool) edited(edits []jsondoc.Replacement) *Tool {
@@ -144,8 +174,7 @@ func (r *Request) Edited(edits []jsondoc.Replacement) (*Request, error) {
 	if len(edits) == 0 {
 		return r, nil
 	}
-	edited := *r
-	edited.texts = [scopes]*Text{}
+	edited := r.unread()
 	var err error
 	switch r.Stage {
 	case abi.Output:
@@ -158,7 +187,7 @@ func (r *Request) Edited(edits []jsondoc.Replacement) (*Request, error) {
 	default:
 		edited.History, err = r.History.Edited(edits)
 	}
-	return &edited, err
+	return edited, err
 }
 
 // Changes returns the replacements that make r's output, arguments or result those of a later edit of it.
@@ -180,8 +209,8 @@ func (r *Request) Changes(edited *Request) (changes []jsondoc.Replacement) {
 
 // Detach returns a copy that shares nothing with r or its caller, for use after the check has returned.
 func (r *Request) Detach() (*Request, error) {
-	c := *r
-	c.texts, c.Output, c.Masks = [scopes]*Text{}, nil, r.Masks.Clone()
+	c := r.unread()
+	c.Output, c.Masks = nil, r.Masks.Clone()
 	c.Context, c.sent = r.Context.detached(), r.sent.Clone()
 	for _, part := range r.Output {
 		c.Output = append(c.Output, part.Clone())
@@ -193,5 +222,5 @@ func (r *Request) Detach() (*Request, error) {
 	if r.History != nil {
 		c.History, err = r.History.Detached()
 	}
-	return &c, err
+	return c, err
 }

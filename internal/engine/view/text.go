@@ -28,6 +28,8 @@ type Text struct {
 	jsondoc.Text
 	// Scan is shared by the guards of a chain, so the text is folded once.
 	Scan *match.Text
+	// Starts says where each passage begins, in the text of a request from Only.
+	Starts []int
 
 	request *Request
 	masked  jsondoc.Value
@@ -35,13 +37,14 @@ type Text struct {
 
 // Text returns the subject as plain text. The scope matters only where the subject is the messages.
 func (r *Request) Text(scope Scope) *Text {
-	if !r.JudgesHistory() {
+	if !r.JudgesHistory() || r.only != nil {
 		scope = Conversation
 	}
 	if r.texts[scope] != nil {
 		return r.texts[scope]
 	}
 	var b jsondoc.TextBuilder
+	var starts []int
 	switch r.Stage {
 	case abi.Output:
 		b.Reserve(len(r.Output[0].JSON()), len(r.Output))
@@ -56,9 +59,13 @@ func (r *Request) Text(scope Scope) *Text {
 		b.Reserve(len(r.Tool.Result.JSON()), 1)
 		b.Add(r.Tool.Result, jsondoc.Reading{Opaque: r.Opaque})
 	default:
-		addEntries(&b, r.History, scope)
+		if r.only != nil {
+			starts = r.addPassages(&b)
+		} else {
+			addEntries(&b, r.History, scope)
+		}
 	}
-	text := &Text{Text: b.Text(), request: r}
+	text := &Text{Text: b.Text(), Starts: starts, request: r}
 	text.Scan = match.NewText(text.String)
 	r.texts[scope] = text
 	return text
@@ -67,23 +74,30 @@ func (r *Request) Text(scope Scope) *Text {
 // JudgesHistory reports whether the subject is the messages.
 func (r *Request) JudgesHistory() bool { return r.Stage == abi.Input || r.Stage == abi.Trajectory }
 
-func addEntries(b *jsondoc.TextBuilder, t *transcript.Transcript, scope Scope) {
-	first := t.Start(t.Kept)
+func firstInScope(t *transcript.Transcript, scope Scope) int {
 	if scope == Last {
-		first = t.Start(max(t.Kept, t.Newest()))
+		return t.Start(max(t.Kept, t.Newest()))
 	}
-	inScope := func(e *transcript.Entry) bool { return scope == All || e.Author != transcript.System }
+	return t.Start(t.Kept)
+}
+
+func inScope(e *transcript.Entry, scope Scope) bool {
+	return scope == All || e.Author != transcript.System
+}
+
+func addEntries(b *jsondoc.TextBuilder, t *transcript.Transcript, scope Scope) {
+	first := firstInScope(t, scope)
 	size := 0
 	for i := first; i < len(t.Entries); i++ {
 		for _, v := range t.Entries[i].Text {
-			if inScope(&t.Entries[i]) {
+			if inScope(&t.Entries[i], scope) {
 				size += len(v.JSON())
 			}
 		}
 	}
 	b.Reserve(size, len(t.Entries)-first)
 	for i := first; i < len(t.Entries); i++ {
-		if inScope(&t.Entries[i]) {
+		if inScope(&t.Entries[i], scope) {
 			t.AddText(b, i)
 		}
 	}
@@ -98,7 +112,7 @@ func (r *Request) Redact(scope Scope, spans []abi.Span, mask jsondoc.Masker) (*R
 	}
 	edits, err := editable.Text(scope).Mask(spans, mask)
 	if err != nil || len(edits) == 0 {
-		return r, err
+		return r.unchanged(), err
 	}
 	return editable.Edited(edits)
 }
@@ -118,7 +132,10 @@ func (r *Request) editable() (*Request, error) {
 		return r, nil
 	}
 	whole, err := r.History.Whole()
-	return &Request{Stage: r.Stage, Context: r.Context, History: whole, Tool: r.Tool}, err
+	if err == nil && r.only != nil && len(whole.Entries) != len(r.History.Entries) {
+		err = jsondoc.ErrUnmaskable
+	}
+	return &Request{Stage: r.Stage, Context: r.Context, History: whole, Tool: r.Tool, reading: reading{only: r.only}}, err
 }
 
 // Place says where a byte of the text came from, in words that quote none of it.

@@ -44,7 +44,7 @@ func (r *Request) Withhold(scope Scope, spans []abi.Span) (*Request, error) {
 			return nil, ErrCannotWithhold
 		}
 	}
-	return r, nil
+	return r.unchanged(), nil
 }
 
 // Restore returns the request with masks undone, in keys too.

@@ -3,6 +3,8 @@ package hosttest
 
 import (
 	"log/slog"
+	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -36,6 +38,11 @@ func Load(t testing.TB, policy string, files Files, opts ...host.Option) *host.H
 	}
 	return h
 }
+
+var tenants atomic.Int64
+
+// NewTenant returns a name that no check has had. The host remembers results by tenant, so a text is new under it.
+func NewTenant() string { return strconv.FormatInt(tenants.Add(1), 10) }
 
 // Input returns a request with one user message.
 func Input(text string) host.Request {

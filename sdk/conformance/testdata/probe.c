@@ -22,6 +22,9 @@ gr_verdict guard_configure(void) {
   if (gr_exists(refuse)) {
     return gr_block(gr_string(refuse));
   }
+  if (gr_exists(gr_get(gr_config(), GR("per_entry")))) {
+    gr_per_entry();
+  }
   gr_str source = gr_string(gr_get(gr_config(), GR("regex")));
   regex = gr_regex(source);
   exact = gr_exact(source);

@@ -1,5 +1,6 @@
 // The probe of abi/CONFORMANCE.md. A script's offsets are its language's own, so the probe reports them in bytes itself.
 if ("refuse" in config) throw new Error(config.refuse);
+if ("per_entry" in config) perEntry();
 
 const patterns = { regex: regex(config.regex), exact: exact(config.regex), words: words(config.words) };
 let calls = 0;

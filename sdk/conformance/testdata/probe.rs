@@ -15,6 +15,9 @@ fn setup(config: Value) -> Result<impl FnMut(Request) -> Verdict, String> {
     if let Some(reason) = config.get("refuse").string() {
         return Err(reason);
     }
+    if config.get("per_entry").exists() {
+        guardrail::per_entry();
+    }
     let regex = config.get("regex").to_string();
     let patterns = BTreeMap::from([
         ("regex", Pattern::regex(&regex)),

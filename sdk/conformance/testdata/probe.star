@@ -1,6 +1,8 @@
 # The probe of abi/CONFORMANCE.md. A script's offsets are its language's own, so the probe reports them in bytes itself.
 if "refuse" in config:
     fail(config.refuse)
+if "per_entry" in config:
+    per_entry()
 
 patterns = {"regex": regex(config.regex), "exact": exact(config.regex), "words": words(config.words)}
 numeral = exact(r"^-?\d+(\.\d+)?([eE][+-]?\d+)?$")

@@ -1,7 +1,7 @@
 // The probe guard of abi/CONFORMANCE.md.
 
 import { Match, Pattern, Value, Verdict, request } from "./sdk/guardrail";
-import { ask, block, config, detail, fail, fold, log, model, pass, quote, take } from "./sdk/guardrail";
+import { ask, block, config, detail, fail, fold, log, model, pass, perEntry, quote, take } from "./sdk/guardrail";
 
 const patterns = new Map<string, Pattern>();
 const hoard: ArrayBuffer[] = [];
@@ -9,6 +9,7 @@ let calls = 0;
 
 export function configure(): Verdict {
   if (config.get("refuse").exists()) return block(config.get("refuse").string());
+  if (config.get("per_entry").exists()) perEntry();
   patterns.set("regex", Pattern.regex(config.get("regex").string()));
   patterns.set("exact", Pattern.exact(config.get("regex").string()));
   patterns.set("words", Pattern.words(config.get("words").strings()));

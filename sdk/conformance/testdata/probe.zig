@@ -19,6 +19,7 @@ var calls: u32 = 0;
 
 pub fn configure(config: Value) Verdict {
     if (config.get("refuse").exists()) return .{ .block = config.get("refuse").string() };
+    if (config.get("per_entry").exists()) guardrail.perEntry();
     const regex = config.get("regex").string();
     patterns = .init(.{ .regex = .regex(regex), .exact = .exact(regex), .words = .words(config.get("words").strings()) });
     return .pass;

@@ -26,6 +26,10 @@ func Register(check Func) {
 // RegisterSetup is Register for a guard that takes a config.
 func RegisterSetup(setup Setup) { register(setup) }
 
+// PerEntry declares that the guard judges each message or tool result alone. Call it from a Setup. The host then asks
+// about one at a time and remembers the answer, so that a long conversation costs only what is new in it.
+func PerEntry() { hostDetail("per_entry", "true") }
+
 // Verdict is a guard's answer.
 type Verdict struct {
 	// Blocks refuses the request. Asks holds it until a person approves.

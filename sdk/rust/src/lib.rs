@@ -95,6 +95,12 @@ pub fn detail(key: &str, json: &str) {
     unsafe { host::detail(key.as_ptr(), key.len(), json.as_ptr(), json.len()) }
 }
 
+/// Declares that the guard judges each message or tool result alone. Call it from `setup`.
+/// The host then asks about one at a time and remembers the answer.
+pub fn per_entry() {
+    detail("per_entry", "true");
+}
+
 /// Counts one event under `key` and returns true, unless `limit` events already lie within the
 /// window. The host takes the event back if the request does not pass.
 /// The policy must say `grant = ["counter"]`.
