@@ -49,10 +49,7 @@ func BenchmarkTurn(b *testing.B) {
 				transport := hosttest.Load(b, string(policy), nil).Transport(instantModel{})
 				const turns = 10
 				first := run.Steps(500<<10) - turns/2
-				var bodies []string
-				for i := range turns {
-					bodies = append(bodies, run.Request(path, first+i))
-				}
+				bodies := run.Requests(path, first, turns)
 				post(b, transport, path, run.Request(path, first-1))
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {

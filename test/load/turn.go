@@ -21,7 +21,7 @@ var (
 
 const (
 	// Each conversation is sent whole once, unmeasured, and then grows by turnsPerRun turns.
-	runs        = 8
+	runs        = 5
 	turnsPerRun = 20
 )
 
@@ -41,10 +41,8 @@ func turn(ctx context.Context, r *rig) error {
 	}
 	for _, personal := range []bool{false, true} {
 		for seed := range uint64(runs) {
-			for _, c := range all {
-				if err := r.converse(ctx, c, llmtest.AgentRun{Seed: seed, Personal: personal}); err != nil {
-					return err
-				}
+			if err := r.converseWithAll(ctx, all, llmtest.AgentRun{Seed: seed, Personal: personal}); err != nil {
+				return err
 			}
 		}
 		fmt.Printf("CPU for a turn of %d KiB, %s\n", *runSize, map[bool]string{false: "with nothing to mask", true: "with a new address in every tenth result"}[personal])
@@ -80,12 +78,21 @@ func (r *rig) contenders(ctx context.Context) (all []*contender, err error) {
 	return all, err
 }
 
-func (r *rig) converse(ctx context.Context, c *contender, run llmtest.AgentRun) error {
-	first := run.Steps(*runSize<<10) - turnsPerRun/2
-	var bodies []string
-	for i := range turnsPerRun + 1 {
-		bodies = append(bodies, run.Request(c.path, max(0, first)+i))
+func (r *rig) converseWithAll(ctx context.Context, all []*contender, run llmtest.AgentRun) error {
+	first := max(0, run.Steps(*runSize<<10)-turnsPerRun/2)
+	bodies := map[string][]string{}
+	for _, c := range all {
+		if bodies[c.path] == nil {
+			bodies[c.path] = run.Requests(c.path, first, turnsPerRun+1)
+		}
+		if err := r.converse(ctx, c, bodies[c.path]); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (r *rig) converse(ctx context.Context, c *contender, bodies []string) error {
 	var began time.Duration
 	for i, body := range bodies {
 		status, answer, err := r.send(ctx, c.url+"/v1"+c.path, body)

@@ -89,8 +89,10 @@ func (x *Exchange) results(ctx context.Context) *Stop {
 	var s sweep
 	t, newest := x.History, x.History.Newest()
 	x.sweeping = true
-	for _, e := range t.Entries[t.Start(t.Kept):] {
-		if e.Kind == transcript.ToolResult && !x.tool(ctx, &s, t, e, func(r *view.Request) { r.Again = e.Message < newest }) {
+	for i := t.Start(t.Kept); i < len(t.Entries); i++ {
+		e := &t.Entries[i]
+		describe := func(r *view.Request) { r.Again, r.ResultSum = e.Message < newest, t.Sum(i) }
+		if e.Kind == transcript.ToolResult && !x.tool(ctx, &s, t, *e, describe) {
 			break
 		}
 	}

@@ -17,25 +17,39 @@ type Replacement struct {
 
 // Replace returns the value's JSON with the replacements that lie inside it. Where one holds another, the outer
 // counts, and of two for one value the later.
-func (v Value) Replace(all []Replacement) []byte {
-	var inside []Replacement
+func (v Value) Replace(all []Replacement) []byte { return v.replace(v.inside(all)) }
+
+// inside returns the replacements that count, in order.
+func (v Value) inside(all []Replacement) (inside []Replacement) {
 	for _, r := range slices.Backward(all) {
 		if v.Holds(r.Old) {
 			inside = append(inside, r)
 		}
 	}
+	slices.SortStableFunc(inside, func(a, b Replacement) int { return cmp.Compare(a.Old.index, b.Old.index) })
+	var outer Value
+	return slices.DeleteFunc(inside, func(r Replacement) bool {
+		if outer.Holds(r.Old) {
+			return true
+		}
+		outer = r.Old
+		return false
+	})
+}
+
+func (v Value) replace(inside []Replacement) []byte {
 	if len(inside) == 0 {
 		return v.JSON()
 	}
-	slices.SortStableFunc(inside, func(a, b Replacement) int { return cmp.Compare(a.Old.index, b.Old.index) })
+	size := len(v.JSON())
+	for _, r := range inside {
+		size += len(r.New) - len(r.Old.JSON())
+	}
 	t := v.tree
-	out := make([]byte, 0, len(v.JSON()))
+	out := make([]byte, 0, size)
 	copied := t.start(v.index)
 	for _, r := range inside {
 		n := t.node(r.Old.index)
-		if n.start < copied {
-			continue
-		}
 		out = append(out, t.raw[copied:n.start]...)
 		out = append(out, r.New...)
 		copied = n.end

@@ -48,24 +48,32 @@ func TakeCensus(raw []byte) Census {
 	return Census{Values: 1 + count(',') + count(':') + openings, Nodes: count('"')/2 + openings + bytes.Count(raw, Null)}
 }
 
+// newTree has room for a conversation's values, most of which are long strings.
 func newTree(raw []byte) *tree {
-	size := Census{Values: 16, Nodes: 16}
-	if len(raw) >= countedSize {
-		size = TakeCensus(raw)
+	const bytesPerValue = 48
+	size := 8 + len(raw)/bytesPerValue
+	return &tree{raw: raw, slots: make([]int32, 0, size), nodes: make([]node, 0, size)}
+}
+
+func (t *tree) addSlot(slot int32) {
+	if len(t.slots) == cap(t.slots) && len(t.raw) >= countedSize {
+		size := TakeCensus(t.raw)
+		t.slots = slices.Grow(t.slots, max(1, size.Values-len(t.slots)))
+		t.nodes = slices.Grow(t.nodes, max(0, size.Nodes-len(t.nodes)))
 	}
-	return &tree{raw: raw, slots: make([]int32, 0, size.Values), nodes: make([]node, 0, size.Nodes)}
+	t.slots = append(t.slots, slot)
 }
 
 // add returns the node's index in nodes.
 func (t *tree) add(n node) int {
-	t.slots = append(t.slots, ^int32(len(t.nodes)))
+	t.addSlot(^int32(len(t.nodes)))
 	t.nodes = append(t.nodes, n)
 	return len(t.nodes) - 1
 }
 
 func (t *tree) addScalar(start, end int32) {
 	if start < end && end-start <= maxBare && isBare(t.raw[start]) {
-		t.slots = append(t.slots, start)
+		t.addSlot(start)
 		return
 	}
 	t.add(node{start, end, int32(len(t.slots)) + 1})

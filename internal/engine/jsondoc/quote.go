@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -32,7 +33,7 @@ func AppendQuote(dst []byte, s string) []byte {
 	}
 	out, rest := append(dst, '"'), s
 	for valid := utf8.ValidString(s); valid; {
-		n := plainPrefix(rest)
+		n := nextSpecial(unsafe.Slice(unsafe.StringData(rest), len(rest)), 0)
 		if out = append(out, rest[:n]...); n == len(rest) {
 			return append(out, '"')
 		}
@@ -44,24 +45,6 @@ func AppendQuote(dst []byte, s string) []byte {
 	}
 	dst, _ = jsontext.AppendQuote(dst, s)
 	return dst
-}
-
-// plainPrefix counts the bytes before the first that JSON must escape.
-func plainPrefix(s string) (n int) {
-	const ones = 0x0101010101010101
-	for ; n+8 <= len(s); n += 8 {
-		b := s[n : n+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// A subtraction borrows from the top bit of a byte that is a control character, a quote or a backslash.
-		if ((w-ones*' ')|((w^ones*'"')-ones)|((w^ones*'\\')-ones))&^w&(ones*0x80) != 0 {
-			break
-		}
-	}
-	for n < len(s) && s[n] >= ' ' && s[n] != '"' && s[n] != '\\' {
-		n++
-	}
-	return n
 }
 
 // unquote appends the content of a JSON string that has been parsed.

@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guardrail/guardrail/abi"
 )
@@ -42,13 +38,6 @@ func syntaxError(raw []byte, offset int, cause error) error {
 		Cause:  cause,
 	}
 }
-
-type parser struct {
-	input   bytes.Buffer
-	decoder jsontext.Decoder
-}
-
-var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 // Parse indexes one JSON value. The result refers to raw.
 func Parse(raw []byte) (Value, error) {
@@ -117,28 +106,15 @@ func parseToDepth(raw []byte, allowDuplicates bool, depth int) (Value, error) {
 	if !utf8.Valid(raw) {
 		return Value{}, syntaxError(raw, validPrefix(raw), errEncoding)
 	}
-	p := parsers.Get().(*parser)
-	defer func() {
-		p.input = bytes.Buffer{}
-		p.decoder.Reset(&p.input)
-		parsers.Put(p)
-	}()
-	p.input = *bytes.NewBuffer(raw)
-	// The bytes are valid, so this only admits lone surrogates, which clients produce by cutting an emoji in half.
-	p.decoder.Reset(&p.input, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(allowDuplicates))
-
-	t := newTree(raw)
-	if err := t.read(&p.decoder, depth); err != nil {
-		offset := int(p.decoder.InputOffset())
-		if syntactic, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			offset = int(syntactic.ByteOffset)
-		}
-		return Value{}, syntaxError(raw, offset, cause(err))
+	s := scanner{tree: newTree(raw), allowDuplicates: allowDuplicates}
+	end := s.value(s.skipSpace(0), depth)
+	if s.fault == nil && s.skipSpace(end) < len(raw) {
+		end = s.fail(s.skipSpace(end), errMalformed)
 	}
-	if rest := bytes.TrimLeft(raw[t.node(0).end:], " \t\r\n"); len(rest) > 0 {
-		return Value{}, syntaxError(raw, len(raw)-len(rest), errMalformed)
+	if s.fault != nil {
+		return Value{}, syntaxError(raw, end, s.fault)
 	}
-	return Value{tree: t}, nil
+	return Value{tree: s.tree}, nil
 }
 
 func validPrefix(raw []byte) int {
@@ -150,41 +126,4 @@ func validPrefix(raw []byte) int {
 		}
 		n += size
 	}
-}
-
-// cause replaces the decoder's errors, which quote keys.
-func cause(err error) error {
-	switch {
-	case errors.Is(err, errTooDeep):
-		return errTooDeep
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return errDuplicate
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return errCutShort
-	}
-	return errMalformed
-}
-
-func (t *tree) read(d *jsontext.Decoder, depth int) error {
-	if kind := d.PeekKind(); kind != '{' && kind != '[' {
-		scalar, err := d.ReadValue()
-		end := int32(d.InputOffset())
-		t.addScalar(end-int32(len(scalar)), end)
-		return err
-	}
-	if depth == 0 {
-		return errTooDeep
-	}
-	if _, err := d.ReadToken(); err != nil {
-		return err
-	}
-	self := t.add(node{start: int32(d.InputOffset()) - 1})
-	for kind := d.PeekKind(); kind != '}' && kind != ']'; kind = d.PeekKind() {
-		if err := t.read(d, depth-1); err != nil {
-			return err
-		}
-	}
-	_, err := d.ReadToken()
-	t.nodes[self].end, t.nodes[self].next = int32(d.InputOffset()), int32(len(t.slots))
-	return err
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -76,9 +77,10 @@ func readRequest(r *http.Request) ([]byte, error) {
 	if r.Body == nil {
 		return nil, nil
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, abi.MaxRequestBytes+1))
-	if len(body) > abi.MaxRequestBytes {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(0, r.ContentLength), abi.MaxRequestBytes)+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(r.Body, abi.MaxRequestBytes+1))
+	if body.Len() > abi.MaxRequestBytes {
 		return nil, view.ErrTooLarge
 	}
-	return body, err
+	return body.Bytes(), err
 }

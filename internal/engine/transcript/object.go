@@ -3,8 +3,10 @@ package transcript
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
@@ -15,17 +17,44 @@ type Object struct {
 	reader *Reader
 	taken  []jsondoc.Value
 	few    [4]jsondoc.Value
+	// hints has the bit of each key. A format asks for many more members than a message has.
+	hints uint64
 }
 
-// Open begins to read an object. Any other value has no members.
+// Open begins to read an object. Any other value has no members. Within a message or a block, the Object is good until that ends.
 func (r *Reader) Open(v jsondoc.Value) *Object {
-	o := &Object{Value: v, reader: r}
+	if r.open == len(r.objects) {
+		r.objects = append(r.objects, &Object{})
+	}
+	o := r.objects[r.open]
+	r.open++
+	*o = Object{Value: v, reader: r}
 	o.taken = o.few[:0]
+	for key := range v.Members() {
+		o.hints |= hintOfKey(key.Bytes())
+	}
 	return o
+}
+
+// release frees the objects that were opened after so many.
+func (r *Reader) release(open int) { r.open = open }
+
+// hint is the same for a name of ASCII in any letter case.
+func hint(length int, first byte) uint64 { return 1 << ((7*length + int(first|0x20)) % 64) }
+
+func hintOfKey(key []byte) uint64 {
+	// Such a key, as with the Kelvin sign, may fold to a name of another length.
+	if len(key) == 0 || slices.Max(key) >= utf8.RuneSelf {
+		return math.MaxUint64
+	}
+	return hint(len(key), key[0])
 }
 
 // Peek finds a member in any letter case, as a model server written in Go would.
 func (o *Object) Peek(name string) (found jsondoc.Value) {
+	if o.hints&hint(len(name), name[0]) == 0 {
+		return found
+	}
 	for key, value := range o.Members() {
 		if k := key.Bytes(); len(k) < len(name) || !bytes.EqualFold(k, []byte(name)) {
 			continue

@@ -19,6 +19,9 @@ type Reader struct {
 	// speech is the pattern for the text that is being read.
 	speech Entry
 	err    error
+	// objects are used again for each message. The first open of them are in use.
+	objects []*Object
+	open    int
 }
 
 // NewReader returns a Reader for messages that are not in one JSON value.
@@ -65,6 +68,9 @@ func (r *Reader) List(list jsondoc.Value) {
 		r.Fail(errors.New(`"messages" must be a list`))
 	}
 	r.t.list = list
+	expected := min(max(0, list.Count()), MaxEntries)
+	r.t.Messages = slices.Grow(r.t.Messages, expected+1)
+	r.t.Entries = slices.Grow(r.t.Entries, expected+expected/2+1)
 	for message := range list.Items() {
 		if r.err != nil {
 			return
@@ -104,6 +110,7 @@ func (r *Reader) AnswerItem(v jsondoc.Value) {
 func (r *Reader) Knows(blockType string) bool { return r.t.vocabulary.block(blockType).Read != nil }
 
 func (r *Reader) message(v jsondoc.Value, role string) {
+	defer r.release(r.open)
 	message := r.Open(v)
 	r.speech.Message = len(r.t.Messages)
 	role = cmp.Or(role, strings.ToLower(message.Take("role").Str()))
@@ -221,6 +228,7 @@ func (r *Reader) block(v jsondoc.Value) {
 		r.Text(v)
 		return
 	}
+	defer r.release(r.open)
 	block := r.Open(v)
 	known := r.t.vocabulary.block(block.Type())
 	if known.Read != nil && known.Read(r, block) {
@@ -258,6 +266,7 @@ func (r *Reader) definition(v jsondoc.Value) (text []jsondoc.Value) {
 	if v.Kind() != abi.Object {
 		return []jsondoc.Value{v}
 	}
+	defer r.release(r.open)
 	tool := r.Open(v)
 	tool.Skip("name", "headers")
 	for _, wrapper := range []string{"function", "custom"} {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/memo"
 )
 
 // Kind says what an entry is.
@@ -128,6 +129,8 @@ type Transcript struct {
 	// list is the messages as one JSON list.
 	list   jsondoc.Value
 	listed *listing
+	// sums holds each passage's under its first entry, once it has been needed.
+	sums []memo.Sum
 }
 
 // Reading returns how an entry's text is to be read. Its owner is the entry's index.
@@ -239,13 +242,16 @@ func (t *Transcript) Whole() (*Transcript, error) {
 	return t.vocabulary.Read(t.List(), (*Reader).List)
 }
 
-// Edited reads the Body again, with replacements.
+// Edited returns the conversation with replacements in its Body.
 func (t *Transcript) Edited(edits []jsondoc.Replacement) (*Transcript, error) {
 	if len(edits) == 0 {
 		return t, nil
 	}
 	if slices.ContainsFunc(edits, func(edit jsondoc.Replacement) bool { return !t.Body.Holds(edit.Old) }) {
 		return nil, jsondoc.ErrUnmaskable
+	}
+	if spliced := t.spliced(edits); spliced != nil {
+		return spliced, nil
 	}
 	return t.vocabulary.Read(t.Body.Edited(edits), t.read)
 }

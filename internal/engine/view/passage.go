@@ -15,8 +15,6 @@ import (
 type Passage struct {
 	// Sum is equal for passages with the same text and author.
 	Sum memo.Sum
-	// Size is the bytes of JSON that its text comes from.
-	Size int
 
 	// first and last are its entries in the History. At the tool_result stage it has none.
 	first, last int
@@ -53,47 +51,22 @@ func (r *Request) Passages(scope Scope) []*Passage {
 
 func (r *Request) allPassages() []*Passage {
 	if r.Stage == abi.ToolResult {
-		result := r.Tool.Result.JSON()
-		sum := memo.Begin("result").Int(opacity(r.Opaque)).Bytes(result).End()
-		return []*Passage{{Sum: sum, Size: len(result), alone: r}}
+		sum := r.ResultSum
+		if sum == (memo.Sum{}) {
+			sum = transcript.SumOfResult(r.Tool.Result, r.Opaque)
+		}
+		return []*Passage{{Sum: sum, alone: r}}
 	}
 	t := r.History
 	all := make([]*Passage, 0, len(t.Entries))
 	backing := make([]Passage, len(t.Entries))
-	for i := t.Start(t.Kept); i < len(t.Entries); {
+	for first := t.Start(t.Kept); first < len(t.Entries); {
 		p := &backing[len(all)]
-		p.first, p.last = i, i
-		// A field that changes in each request must not take the tools' definitions with it.
-		if t.Entries[i].Message != transcript.NoMessage {
-			_, p.last = t.Passage(i)
-		}
-		p.measure(t)
+		p.first, p.last, p.Sum = first, t.Unit(first), t.Sum(first)
 		all = append(all, p)
-		i = p.last + 1
+		first = p.last + 1
 	}
 	return all
-}
-
-func (p *Passage) measure(t *transcript.Transcript) {
-	h := memo.Begin("passage")
-	for i := p.first; i <= p.last; i++ {
-		e := &t.Entries[i]
-		h.Text(string(e.Kind)).Text(string(e.Author)).Int(opacity(e.Opaque)).Int(len(e.Text))
-		for _, v := range e.Text {
-			raw := v.JSON()
-			h.Bytes(raw)
-			p.Size += len(raw)
-		}
-	}
-	p.Sum = h.End()
-}
-
-// opacity tells apart the readings of an entry: of all its text, of its strings, or of those that the formats do not call opaque.
-func opacity(keys jsondoc.Keys) int {
-	if keys == nil {
-		return -1
-	}
-	return len(keys)
 }
 
 // IsBeside reports whether the passage belongs to no message.
@@ -144,7 +117,7 @@ func (r *Request) unchanged() *Request { return cmp.Or(r.of, r) }
 func (r *Request) addPassages(b *jsondoc.TextBuilder) (starts []int) {
 	size := len(r.lead)
 	for _, p := range r.only {
-		size += p.Size
+		size += textSize(r.History.Entries[p.first : p.last+1])
 	}
 	b.Reserve(size, len(r.only))
 	b.Lead(r.lead)
@@ -159,6 +132,16 @@ func (r *Request) addPassages(b *jsondoc.TextBuilder) (starts []int) {
 		starts = append(starts, start)
 	}
 	return starts
+}
+
+// textSize returns the bytes of JSON that the entries' text comes from.
+func textSize(entries []transcript.Entry) (size int) {
+	for i := range entries {
+		for _, v := range entries[i].Text {
+			size += len(v.JSON())
+		}
+	}
+	return size
 }
 
 // shown returns the conversation that paths lead into, which for a passage alone is its own message.

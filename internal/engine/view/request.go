@@ -50,6 +50,9 @@ type reading struct {
 	isAlone bool
 	lead    string
 
+	// ResultSum, if set, spares hashing a tool's result that its conversation has hashed.
+	ResultSum memo.Sum
+
 	texts       [scopes]*Text
 	passages    [scopes][]*Passage
 	excerpt     *transcript.Transcript

@@ -89,10 +89,8 @@ func addEntries(b *jsondoc.TextBuilder, t *transcript.Transcript, scope Scope) {
 	first := firstInScope(t, scope)
 	size := 0
 	for i := first; i < len(t.Entries); i++ {
-		for _, v := range t.Entries[i].Text {
-			if inScope(&t.Entries[i], scope) {
-				size += len(v.JSON())
-			}
+		if inScope(&t.Entries[i], scope) {
+			size += textSize(t.Entries[i : i+1])
 		}
 	}
 	b.Reserve(size, len(t.Entries)-first)

@@ -41,20 +41,36 @@ func (r AgentRun) Steps(size int) (steps int) {
 }
 
 // Request returns what the agent sends to one of the paths after so many steps. Each repeats all of the one before.
-func (r AgentRun) Request(path string, steps int) string {
+func (r AgentRun) Request(path string, steps int) string { return r.Requests(path, steps, 1)[0] }
+
+// Requests returns that request and those after it, so many in all.
+func (r AgentRun) Requests(path string, steps, count int) (all []string) {
 	write := map[string]func(step) []object{Chat: step.chat, Responses: step.responses, Messages: step.messages}[path]
-	history := []object{{"role": "user", "content": task}}
-	for i := range steps {
+	history := []string{encode(object{"role": "user", "content": task})}
+	for i := 0; len(all) < count; i++ {
+		if i >= steps {
+			all = append(all, strings.Replace(envelope(path), `"`+placeholder+`"`, strings.Join(history, ","), 1))
+		}
 		s := r.step(i)
-		history = append(history, write(s)...)
+		for _, message := range write(s) {
+			history = append(history, encode(message))
+		}
 		if s.user != "" {
-			history = append(history, object{"role": "user", "content": s.user})
+			history = append(history, encode(object{"role": "user", "content": s.user}))
 		}
 	}
+	return all
+}
+
+// placeholder stands for the history in an envelope.
+const placeholder = "HISTORY"
+
+func envelope(path string) string {
+	history := []any{placeholder}
 	request := object{"model": "m", "tools": definitions(path)}
 	switch path {
 	case Chat:
-		request["messages"] = append([]object{{"role": "system", "content": systemPrompt}}, history...)
+		request["messages"] = append([]any{object{"role": "system", "content": systemPrompt}}, history...)
 	case Responses:
 		request = with(request, "instructions", systemPrompt, "input", history, "store", false)
 	default:
