@@ -21,11 +21,11 @@ func Setup(config guard.Value) (guard.Func, error) {
 		if !calls.Known(req) {
 			return calls.Unknown("loop")
 		}
-		h := calls.Read(req)
-		end, next := upcoming(req, h)
-		if !l.mayCycle(h.Calls[:end]) {
+		if !l.mayCycle(req) {
 			return guard.Pass
 		}
+		h := calls.Read(req)
+		end, next := upcoming(req, h)
 		byCall, byTurn := steps(h, lastInstruction(h), end, next)
 		// Turns match when parallel calls change places; calls match when they are grouped into turns differently.
 		for _, list := range [][]step{byCall, byTurn} {
@@ -53,28 +53,6 @@ func upcoming(req guard.Request, h calls.History) (end int, next map[uint64]bool
 		next[calls.Fingerprint(tool.Name, tool.Arguments)] = true
 	}
 	return end, next
-}
-
-// mayCycle spares most turns the reading of every result. A cycle needs a call of the latest turn to have been made in an
-// earlier one, and recently enough for all the rounds to fit.
-func (l limits) mayCycle(made []calls.Call) bool {
-	names, latest := map[string]bool{}, map[uint64]bool{}
-	turns := 0
-	for i, c := range slices.Backward(made) {
-		if i+1 < len(made) && c.Turn != made[i+1].Turn {
-			turns++
-		}
-		if turns > len(made)/l.repeats {
-			break
-		}
-		name := c.Name()
-		if turns == 0 {
-			names[name], latest[c.Fingerprint()] = true, true
-		} else if names[name] && latest[c.Fingerprint()] {
-			return true
-		}
-	}
-	return false
 }
 
 // lastInstruction returns the number of calls before the user last said something new. What a person asks for

@@ -92,3 +92,16 @@ func TestPollingAndWaitingHaveALimitOfTheirOwn(t *testing.T) {
 		at.Want(t, "block", g.Check(at.Trajectory(slices.Repeat(c.cycle, c.passes+1)...)), name)
 	}
 }
+
+func TestALoopIsFoundAfterALongRunAndBehindAnUnfinishedTurn(t *testing.T) {
+	var run []string
+	for i := range 90 {
+		run = append(run, at.Step("a", `{"n":`+strconv.Itoa(i)+`}`, ""))
+	}
+	g := guardtest.Configure(t, loop.Setup, "")
+	at.Want(t, "pass", g.Check(at.Trajectory(slices.Repeat(run, 2)...)), "twice")
+	thrice := slices.Repeat(run, 3)
+	at.Want(t, "block", g.Check(at.Trajectory(thrice...)), "three times")
+	pending := at.Turn(at.Call("1", "other", "{}"), at.Call("2", "a", `{"n":0}`)) + "," + at.Result("1", "")
+	at.Want(t, "block", g.Check(at.Trajectory(append(thrice, pending)...)), "about to begin again")
+}

@@ -17,12 +17,8 @@ import (
 var (
 	against = flag.String("against", "", "turn: absolute `path` of another guardrail command to compare with, on chat completions")
 	runSize = flag.Int("kib", 500, "turn: size of the history")
-)
-
-const (
-	// Each conversation is sent whole once, unmeasured, and then grows by turnsPerRun turns.
-	runs        = 5
-	turnsPerRun = 20
+	runs    = flag.Int("runs", 3, "turn: conversations, each of which is first sent whole, unmeasured")
+	turns   = flag.Int("turns", 60, "turn: measured turns of each conversation")
 )
 
 // A contender is a proxy, and the CPU time that its process has spent on the measured turns.
@@ -40,14 +36,14 @@ func turn(ctx context.Context, r *rig) error {
 		return err
 	}
 	for _, personal := range []bool{false, true} {
-		for seed := range uint64(runs) {
+		for seed := range uint64(*runs) {
 			if err := r.converseWithAll(ctx, all, llmtest.AgentRun{Seed: seed, Personal: personal}); err != nil {
 				return err
 			}
 		}
 		fmt.Printf("CPU for a turn of %d KiB, %s\n", *runSize, map[bool]string{false: "with nothing to mask", true: "with a new address in every tenth result"}[personal])
 		for _, c := range all {
-			fmt.Printf("  %-28s %6.2f ms", c.name, c.spent.Seconds()*1000/runs/turnsPerRun)
+			fmt.Printf("  %-28s %6.2f ms", c.name, c.spent.Seconds()*1000/float64(*runs)/float64(*turns))
 			if *against != "" {
 				fmt.Printf("  %5.1f times cheaper", float64(all[len(all)-1].spent)/float64(c.spent))
 			}
@@ -79,11 +75,11 @@ func (r *rig) contenders(ctx context.Context) (all []*contender, err error) {
 }
 
 func (r *rig) converseWithAll(ctx context.Context, all []*contender, run llmtest.AgentRun) error {
-	first := max(0, run.Steps(*runSize<<10)-turnsPerRun/2)
+	first := max(0, run.Steps(*runSize<<10)-*turns/2)
 	bodies := map[string][]string{}
 	for _, c := range all {
 		if bodies[c.path] == nil {
-			bodies[c.path] = run.Requests(c.path, first, turnsPerRun+1)
+			bodies[c.path] = run.Requests(c.path, first, *turns+1)
 		}
 		if err := r.converse(ctx, c, bodies[c.path]); err != nil {
 			return err

@@ -2,9 +2,6 @@
 package calls
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
@@ -45,71 +42,44 @@ type History struct {
 }
 
 // Known reports whether the request has a transcript. An empty one counts: it says that nothing has happened yet.
-func Known(req guard.Request) bool { return req.At("/context/outline").Exists() }
+func Known(req guard.Request) bool { return req.At("/context/entries/0").Exists() || req.At("/context/outline").Exists() }
 
 // Unknown ends the check with an error, since a guard that looks back must not take silence for an empty past.
 func Unknown(needer string) guard.Verdict {
 	return guard.Fail(needer + ` needs the transcript; send "messages" with the request`)
 }
 
-// A line is what the outline says of an entry.
-type line struct {
-	kind, author        string
-	message, turn, call int
-}
-
-// cutLine reads the first line of an outline, and skips any fields that it does not know.
-func cutLine(outline string) (l line, rest string) {
-	l.kind, rest = cutField(outline)
-	l.author, rest = cutField(rest)
-	for _, number := range []*int{&l.message, &l.turn, &l.call} {
-		var field string
-		field, rest = cutField(rest)
-		*number, _ = strconv.Atoi(field)
-	}
-	_, rest, _ = strings.Cut(rest, "\n")
-	return l, rest
-}
-
-func cutField(s string) (field, rest string) {
-	end := 0
-	for end < len(s) && s[end] > ' ' {
-		end++
-	}
-	return s[:end], strings.TrimPrefix(s[end:], " ")
-}
-
 // Read takes time in proportion to the number of entries, and none for their text.
 func Read(req guard.Request) History {
 	var h History
-	outline, entries := req.At("/context/outline").String(), req.At("/context/entries")
+	outline, entries := OutlineOf(req), req.At("/context/entries")
 	// callAt holds, by position, the index that a call there has.
 	var callAt []int
 	resultMessage := -1
 	for outline != "" {
-		var l line
-		l, outline = cutLine(outline)
+		var l Line
+		l, outline = outline.CutFirst()
 		position := len(callAt)
 		callAt = append(callAt, len(h.Calls))
 		entry := func() guard.Entry { return guard.Entry{Value: entries.Index(position)} }
-		switch l.kind {
+		switch l.Type {
 		case guard.EntryToolResult:
-			resultMessage = l.message
-			if l.call >= 0 {
-				h.Calls[callAt[l.call]].Result = new(entry())
+			resultMessage = l.Message
+			if l.Call >= 0 {
+				h.Calls[callAt[l.Call]].Result = new(entry())
 			} else {
 				h.Strays = append(h.Strays, Aside{entry(), len(h.Calls)})
 			}
 		case guard.EntryInput:
-			if l.message != resultMessage && l.author == guard.ByUser {
+			if l.Message != resultMessage && l.Author == guard.ByUser {
 				h.Inputs = append(h.Inputs, Aside{entry(), len(h.Calls)})
 				h.Open = len(h.Calls)
 			}
 		default:
-			if l.turn != h.Turns {
-				h.Turns, h.Open = l.turn, len(h.Calls)
+			if l.Turn != h.Turns {
+				h.Turns, h.Open = l.Turn, len(h.Calls)
 			}
-			if l.kind == guard.EntryToolCall {
+			if l.Type == guard.EntryToolCall {
 				h.Calls = append(h.Calls, Call{Entry: entry(), Turn: h.Turns})
 			}
 		}

@@ -11,7 +11,8 @@ import (
 type listing struct {
 	// entries holds the index of each listed entry, and positions the way back.
 	entries, positions []int
-	whole, outline     jsondoc.Value
+	whole              jsondoc.Value
+	outline            string
 	made               map[int]jsondoc.Value
 }
 
@@ -48,6 +49,9 @@ func (t *Transcript) Listed(path string) jsondoc.Value {
 	if !ok {
 		return jsondoc.Value{}
 	}
+	if tool := t.Entries[l.entries[position]].Tool; tool != nil && rest == "/name" {
+		return jsondoc.String(tool.Name)
+	}
 	if !l.made[position].IsSet() {
 		l.made[position] = jsondoc.Assembled(t.entryJSON(l.entries[position], l.positions))
 	}
@@ -55,9 +59,9 @@ func (t *Transcript) Listed(path string) jsondoc.Value {
 }
 
 // Outline returns the string under /context/outline: a line for each listed entry, with its type, author, message, turn and call.
-func (t *Transcript) Outline() jsondoc.Value {
+func (t *Transcript) Outline() string {
 	l := t.listing()
-	if l.outline.IsSet() {
+	if l.outline != "" {
 		return l.outline
 	}
 	const lineBytes = 40
@@ -75,7 +79,7 @@ func (t *Transcript) Outline() jsondoc.Value {
 		}
 		out = append(out, '\n')
 	}
-	l.outline = jsondoc.String(string(out))
+	l.outline = string(out)
 	return l.outline
 }
 
