@@ -3,6 +3,7 @@
 //	go run ./test/load soak
 //	go run ./test/load throughput
 //	go run ./test/load turn
+//	go run ./test/load interfaces
 //	go run ./test/load memory
 //	go run ./test/load hangs
 //	go run ./test/load tenants
@@ -26,6 +27,7 @@ import (
 	"os/signal"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -51,6 +53,8 @@ func main() {
 		err = run(throughput)
 	case "turn":
 		err = run(turn)
+	case "interfaces":
+		err = run(interfaces)
 	case "memory":
 		err = run(memory)
 	case "hangs":
@@ -60,10 +64,15 @@ func main() {
 	// The servers under test are this program, started again.
 	case "serve":
 		os.Exit(cli.Main())
+	case "guardrail":
+		os.Args = os.Args[1:]
+		os.Exit(cli.Main())
+	case "files":
+		err = serveFiles()
 	case "bare":
 		err = bare(flag.Arg(1))
 	default:
-		err = errors.New("usage: loadtest [flags] soak|throughput|turn|memory|hangs|tenants")
+		err = errors.New("usage: loadtest [flags] soak|throughput|turn|interfaces|memory|hangs|tenants")
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "loadtest:", err)
@@ -74,8 +83,10 @@ func main() {
 // A rig is a model server, and a folder for the servers that stand before it.
 type rig struct {
 	dir, upstream string
-	client        *http.Client
-	started       []*exec.Cmd
+	// self is this program.
+	self    string
+	client  *http.Client
+	started []*exec.Cmd
 }
 
 func run(test func(context.Context, *rig) error) error {
@@ -88,11 +99,15 @@ func run(test func(context.Context, *rig) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	model := httptest.NewServer(http.HandlerFunc(answer))
 	defer model.Close()
 	transport := proxy.NewTransport()
 	transport.MaxConnsPerHost = *connections
-	r := &rig{dir: dir, upstream: model.URL, client: &http.Client{Transport: transport}}
+	r := &rig{dir: dir, self: self, upstream: model.URL, client: &http.Client{Transport: transport}}
 	defer func() {
 		for _, cmd := range r.started {
 			_ = cmd.Process.Kill()
@@ -105,12 +120,25 @@ func run(test func(context.Context, *rig) error) error {
 // agentAnswer is the answer to a request that has tools.
 var agentAnswer = llmtest.Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
 
+// streamedText is the answer to one that also asks for a stream.
+var streamedText atomic.Pointer[string]
+
+func answerAgent(w http.ResponseWriter, r *http.Request, stream bool) {
+	model := llmtest.Model{Answer: func(string) llmtest.Turn { return agentAnswer }}
+	r.Body = http.NoBody
+	if stream {
+		model.Split = func(text string) []string { return strings.SplitAfter(text, "\n") }
+		model.Answer = func(string) llmtest.Turn { return llmtest.Turn{Text: *streamedText.Load()} }
+		r.Body = io.NopCloser(strings.NewReader(`{"stream":true}`))
+	}
+	model.ServeHTTP(w, r)
+}
+
 // answer is a model that takes no time. It repeats the request's metadata.answer.
 func answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	if bytes.Contains(body, []byte(`"tools":`)) {
-		r.Body = http.NoBody
-		(&llmtest.Model{Answer: func(string) llmtest.Turn { return agentAnswer }}).ServeHTTP(w, r)
+		answerAgent(w, r, bytes.Contains(body, []byte(`"stream":true`)))
 		return
 	}
 	const opening = `{"id":"chatcmpl-1","created":1700000000,"model":"m",`
@@ -143,11 +171,7 @@ func bare(upstream string) error {
 
 // start runs a server in a process of its own and returns its URL.
 func (r *rig) start(ctx context.Context, args ...string) (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	return r.startProgram(ctx, self, args...)
+	return r.startProgram(ctx, r.self, args...)
 }
 
 func (r *rig) startProgram(ctx context.Context, program string, args ...string) (string, error) {

@@ -27,8 +27,8 @@ var requestsMade atomic.Int64
 
 // chatRequest is 2 KiB, nearly all of it a user's words, which no other request has. The answer to it has 230 characters.
 func chatRequest() string {
-	number := strconv.FormatInt(requestsMade.Add(1), 26)
-	return requestOpening + number + " " + requestWords[len(number):] + `"}]}`
+	word := newWord()
+	return requestOpening + word + " " + requestWords[len(word):] + `"}]}`
 }
 
 var (

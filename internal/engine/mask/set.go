@@ -27,11 +27,18 @@ type Set struct {
 	byID map[string]*Value
 
 	masks, texts *finder
-	sum          memo.Sum
 }
 
 // Sum is equal for sets in which Find finds the same places.
-func (s *Set) Sum() memo.Sum { return s.sum }
+func (s *Set) Sum() (sum memo.Sum) {
+	for mask := range s.byMask {
+		sum = sum.Plus(memo.Begin("mask").Text(mask).End())
+	}
+	for text := range s.byText {
+		sum = sum.Plus(memo.Begin("value").Text(text).End())
+	}
+	return sum
+}
 
 // Len returns the number of masks.
 func (s *Set) Len() int {
@@ -55,11 +62,9 @@ func (s *Set) Add(v Value) {
 	}
 	if s.byMask[v.Mask] == nil {
 		s.byMask[v.Mask], s.masks = &v, nil
-		s.sum = s.sum.Plus(memo.Begin("mask").Text(v.Mask).End())
 	}
 	if s.byText[v.Text] == nil {
 		s.byText[v.Text], s.texts = &v, nil
-		s.sum = s.sum.Plus(memo.Begin("value").Bytes([]byte(v.Text)).End())
 	}
 }
 
@@ -82,7 +87,7 @@ func (s *Set) Clone() *Set {
 	if s == nil {
 		return nil
 	}
-	return &Set{byMask: maps.Clone(s.byMask), byText: maps.Clone(s.byText), byID: maps.Clone(s.byID), sum: s.sum}
+	return &Set{byMask: maps.Clone(s.byMask), byText: maps.Clone(s.byText), byID: maps.Clone(s.byID)}
 }
 
 // MaskOf returns the mask that a value has, or "".

@@ -66,7 +66,7 @@ func (h *Hasher) Bool(flag bool) *Hasher {
 	return h.Int(0)
 }
 
-// Text adds a short string.
+// Text adds a string.
 func (h *Hasher) Text(s string) *Hasher {
 	h.Int(len(s))
 	h.short = append(h.short, s...)
