@@ -35,6 +35,8 @@ var (
 	returnSource string
 	//go:embed resolve.lua
 	resolveSource string
+	//go:embed withdraw.lua
+	withdrawSource string
 	//go:embed wait.lua
 	waitSource string
 	//go:embed add.lua
@@ -44,6 +46,7 @@ var (
 	claim    = redis.NewScript(claimSource)
 	giveBack = redis.NewScript(returnSource)
 	resolve  = redis.NewScript(resolveSource)
+	withdraw = redis.NewScript(withdrawSource)
 	wait     = redis.NewScript(waitSource)
 	add      = redis.NewScript(addSource)
 )
@@ -160,18 +163,51 @@ func (s *store) Return(ctx context.Context, binding string, approval state.Appro
 	return unavailable(giveBack.Run(ctx, s.client, keys, binding, approval.ID, encoded, lifetime).Err())
 }
 
-func (s *store) Resolve(ctx context.Context, id string, status state.Status) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	binding, err := s.client.Get(ctx, s.prefix+"approval-id:"+id).Result()
-	if err == nil {
-		keys := []string{s.prefix + "approval:" + binding, s.prefix + "pending"}
-		err = resolve.Run(ctx, s.client, keys, binding, id, string(status)).Err()
-	}
+// approvalError takes a missing key, or a script that refuses, for a missing approval.
+func approvalError(err error) error {
 	if errors.Is(err, redis.Nil) {
 		return state.ErrNoApproval
 	}
 	return unavailable(err)
+}
+
+func (s *store) Find(ctx context.Context, id string) (found state.Approval, _ state.Status, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	binding, err := s.client.Get(ctx, s.prefix+"approval-id:"+id).Result()
+	if err != nil {
+		return found, "", approvalError(err)
+	}
+	fields, err := s.client.HGetAll(ctx, s.prefix+"approval:"+binding).Result()
+	if err != nil {
+		return found, "", unavailable(err)
+	}
+	if fields["id"] != id {
+		return found, "", state.ErrNoApproval
+	}
+	err = json.Unmarshal([]byte(fields["json"]), &found)
+	return found, state.Status(fields["status"]), err
+}
+
+func (s *store) Resolve(ctx context.Context, reviewed state.Approval, status state.Status) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	encoded, err := json.Marshal(reviewed)
+	if err != nil {
+		return err
+	}
+	binding, err := s.client.Get(ctx, s.prefix+"approval-id:"+reviewed.ID).Result()
+	if err == nil {
+		keys := []string{s.prefix + "approval:" + binding, s.prefix + "pending"}
+		err = resolve.Run(ctx, s.client, keys, binding, reviewed.ID, string(status), encoded).Err()
+	}
+	return approvalError(err)
+}
+
+func (s *store) Withdraw(ctx context.Context, binding string, approval state.Approval) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return unavailable(withdraw.Run(ctx, s.client, s.approvalKeys(binding, approval), binding, approval.ID).Err())
 }
 
 func (s *store) Pending(ctx context.Context) ([]state.Approval, error) {

@@ -65,16 +65,44 @@ func (s *store) Return(ctx context.Context, binding string, approval state.Appro
 	})
 }
 
-func (s *store) Resolve(ctx context.Context, id string, status state.Status) error {
-	var settled int64
+func (s *store) Find(ctx context.Context, id string) (found state.Approval, _ state.Status, _ error) {
+	var status state.Status
+	var encoded []byte
 	err := s.do(ctx, func(t *tx) {
-		settled = t.exec(`UPDATE approvals SET status = ? WHERE id = ? AND prefix = ? AND status = 'pending' AND expires > ?`,
-			string(status), id, s.prefix, t.now)
+		const row = ` FROM approvals WHERE id = ? AND prefix = ? AND expires > ?`
+		status = get[state.Status](t, `SELECT status`+row, id, s.prefix, t.now)
+		encoded = get[[]byte](t, `SELECT json`+row, id, s.prefix, t.now)
+	})
+	if err != nil {
+		return found, "", err
+	}
+	if status == "" {
+		return found, "", state.ErrNoApproval
+	}
+	err = json.Unmarshal(encoded, &found)
+	return found, status, err
+}
+
+func (s *store) Resolve(ctx context.Context, reviewed state.Approval, status state.Status) error {
+	encoded, err := json.Marshal(reviewed)
+	if err != nil {
+		return err
+	}
+	var settled int64
+	err = s.do(ctx, func(t *tx) {
+		settled = t.exec(`UPDATE approvals SET status = ?, json = ? WHERE id = ? AND prefix = ? AND status = 'pending' AND expires > ?`,
+			string(status), encoded, reviewed.ID, s.prefix, t.now)
 	})
 	if err == nil && settled == 0 {
 		return state.ErrNoApproval
 	}
 	return err
+}
+
+func (s *store) Withdraw(ctx context.Context, binding string, approval state.Approval) error {
+	return s.do(ctx, func(t *tx) {
+		t.exec(`DELETE FROM approvals WHERE prefix = ? AND binding = ? AND id = ? AND status = 'pending'`, s.prefix, binding, approval.ID)
+	})
 }
 
 func (s *store) Pending(ctx context.Context) (pending []state.Approval, _ error) {

@@ -22,23 +22,6 @@ type Approval = state.Approval
 // ErrNoApproval means that an approval's id is unknown, expired or already settled.
 var ErrNoApproval = state.ErrNoApproval
 
-// Approvals lists the pending approvals, oldest first.
-func (h *Policies) Approvals(ctx context.Context) ([]Approval, error) { return h.store.Pending(ctx) }
-
-// Approve lets the same request, from the same tenant, pass once before the approval expires.
-// It must still meet every other guard.
-func (h *Policies) Approve(ctx context.Context, id string) error {
-	return h.store.Resolve(ctx, id, state.Approved)
-}
-
-// Reject blocks the same request, from the same tenant, until the approval expires.
-func (h *Policies) Reject(ctx context.Context, id string) error {
-	if err := h.store.Resolve(ctx, id, state.Rejected); err != nil {
-		return err
-	}
-	return h.noteRejection(ctx, id)
-}
-
 type asked struct {
 	guard   *guard
 	reason  string
@@ -53,20 +36,12 @@ const (
 // approval settles a request that no guard blocked and some asked about.
 func (c *check) approval(ctx context.Context) Decision {
 	first := c.asks[0]
-	g, run := first.guard, c.doc.Context
-	candidate := Approval{
-		ID: rand.Text(), Tenant: run.Tenant, RunID: run.RunID, Stage: g.Stage, Guard: g.Name, Reason: first.reason,
-		Subject: bytes.Clone(cmp.Or(c.shown, c.doc).Subject()), Expires: time.Now().Add(c.loaded.policy.Store.ApprovalTTL),
-	}
-	// One approval answers all the guards that asked, so the person must see all their reasons.
-	for _, other := range c.asks[1:] {
-		candidate.Reason += fmt.Sprintf("; %s: %s", other.guard.Name, other.reason)
-	}
+	g := first.guard
 	askers, err := c.askers(ctx)
 	if err != nil {
 		return Failed(g.Stage, g.Name, err)
 	}
-	used := usedApproval{Approval: candidate, binding: c.binding(askers)}
+	used := usedApproval{Approval: c.candidate(), binding: c.exchange.numbered(g.Stage, c.binding(askers))}
 	switch settled, err := c.wasSettled(ctx, used.binding); {
 	case err != nil:
 		return Failed(g.Stage, g.Name, err)
@@ -74,7 +49,7 @@ func (c *check) approval(ctx context.Context) Decision {
 		return c.passed()
 	case c.host.options.Approver != nil:
 		return c.askApprover(ctx, g, used)
-	case g.Tenant != "" && state.Size(candidate) > maxTenantApproval:
+	case g.Tenant != "" && state.Size(used.Approval) > maxTenantApproval:
 		return Failed(g.Stage, g.Name, errTenantApproval)
 	}
 	approval, status, err := c.claim(ctx, used)
@@ -90,6 +65,35 @@ func (c *check) approval(ctx context.Context) Decision {
 	return Decision{
 		Verdict: Ask, Guard: g.Name, Reason: first.reason, Details: first.details, ApprovalID: approval.ID, Stage: g.Stage,
 	}.worded()
+}
+
+func (c *check) candidate() Approval {
+	first, run, now := c.asks[0], c.doc.Context, time.Now()
+	candidate := Approval{
+		ID: rand.Text(), Tenant: run.Tenant, RunID: run.RunID, Stage: first.guard.Stage, Guard: first.guard.Name, Reason: first.reason,
+		Subject: bytes.Clone(cmp.Or(c.shown, c.doc).Subject()), Created: now, Expires: now.Add(c.loaded.policy.Store.ApprovalTTL),
+	}
+	// One approval answers all the guards that asked, so the person must see all their reasons.
+	for _, other := range c.asks[1:] {
+		candidate.Reason += fmt.Sprintf("; %s: %s", other.guard.Name, other.reason)
+	}
+	return candidate
+}
+
+// numbered gives each repeat of a call in one reply a binding of its own. An approval serves once, so one for
+// them all would never let the reply through.
+func (x *Exchange) numbered(stage abi.Stage, binding string) string {
+	if stage != abi.ToolCall || !x.Run.Proxied {
+		return binding
+	}
+	if x.repeats == nil {
+		x.repeats = map[string]int{}
+	}
+	x.repeats[binding]++
+	if n := x.repeats[binding]; n > 1 {
+		return fmt.Sprint(binding, "-", n)
+	}
+	return binding
 }
 
 func (c *check) askApprover(ctx context.Context, g *guard, used usedApproval) Decision {

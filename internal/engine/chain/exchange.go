@@ -58,6 +58,10 @@ type Exchange struct {
 	History *transcript.Transcript
 	// Decided, if set, hears of each check's decision, after the observers have heard of its guards' runs.
 	Decided func(*view.Request, Decision)
+	// Caller tells the holders of a server's keys apart. Only one that was given an approval's id can Poll it.
+	Caller string
+	// Opened, if set, hears at the End of each approval that the exchange put before a person, and Used of each that it spent.
+	Opened, Used func(Approval)
 	// OnlyMasks leaves out every guard but those that mask. It is for a second look at what has passed.
 	OnlyMasks bool
 
@@ -65,6 +69,9 @@ type Exchange struct {
 	tenant memo.Sum
 	// held is what the checks that passed have spent.
 	held holdings
+	// opened holds the new approvals, and repeats counts the calls that were asked about, by binding.
+	opened  []usedApproval
+	repeats map[string]int
 	// texts keeps a text that a reply repeats from being counted, or asked about, twice.
 	texts map[textKey][]jsondoc.Value
 
@@ -177,7 +184,12 @@ func (x *Exchange) decided(r *view.Request, d Decision) Decision {
 func (x *Exchange) Masked() (request, reply bool) { return x.changed.request, x.changed.reply }
 
 // Keep makes final what the checks so far have counted, and the approvals that they have used.
-func (x *Exchange) Keep(ctx context.Context) { x.held.keep(ctx, x.host.store) }
+func (x *Exchange) Keep(ctx context.Context) {
+	for _, a := range x.held.approvals {
+		x.noteUse(ctx, a)
+	}
+	x.held.keep(ctx, x.host.store)
+}
 
 // End keeps what was spent since Keep if the subject was delivered, and otherwise gives it back.
 func (x *Exchange) End(ctx context.Context, delivered bool) {
@@ -186,4 +198,5 @@ func (x *Exchange) End(ctx context.Context, delivered bool) {
 	} else {
 		x.held.giveBack(ctx, x.host.store)
 	}
+	x.announce()
 }

@@ -3,6 +3,7 @@ package chain
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/state"
@@ -28,11 +29,21 @@ func (c *check) claim(ctx context.Context, used usedApproval) (Approval, state.S
 	if rejection != nil || err != nil {
 		return Approval{}, state.Rejected, err
 	}
-	approval, status, err := store.Claim(ctx, used.binding, used.Approval)
-	if err != nil || approval.ID != used.ID {
+	candidate, err := c.seal(ctx, used.Approval)
+	if err != nil {
+		return Approval{}, "", err
+	}
+	approval, status, err := store.Claim(ctx, used.binding, candidate)
+	if err != nil || status != state.Pending {
 		return approval, status, err
 	}
-	return approval, status, c.host.note(ctx, questionKey+approval.ID, question{request, approval.Expires})
+	if approval.ID == used.ID {
+		c.exchange.opened = append(c.exchange.opened, used)
+		err = errors.Join(
+			c.host.note(ctx, questionKey+approval.ID, question{request, approval.Expires}),
+			c.host.putReceipt(ctx, approval, state.Pending))
+	}
+	return approval, status, errors.Join(err, c.exchange.noteCaller(ctx, approval))
 }
 
 func (h *Policies) noteRejection(ctx context.Context, id string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,14 @@ type Key struct {
 	Deps map[string][]byte
 	// A Gateway may name the tenant of each request. An Approver may settle approvals, and nothing else.
 	Gateway, Approver bool
+	// Reviewer is an Approver's name. Tenants, if not nil, holds the only tenants whose approvals it may see.
+	Reviewer string
+	Tenants  []string
+}
+
+// Reviews reports whether the key's holder may see and settle a tenant's approvals.
+func (k *Key) Reviews(tenant string) bool {
+	return k.Approver && (k.Tenants == nil || slices.Contains(k.Tenants, tenant))
 }
 
 func (l *loader) readServer(root *table.Table) {
@@ -65,9 +74,7 @@ func (l *loader) readServer(root *table.Table) {
 	s.AnthropicKey = func() string { return anthropicKey }
 	s.AnthropicUpstream = t.String("anthropic_upstream")
 	s.readPassthrough(t)
-	if key, _ := s.secret(t, "approver_key"); key != "" {
-		s.add(t, key, Key{Approver: true})
-	}
+	s.readReviewers(t)
 	for i, values := range table.List[map[string]any](t, "keys", "a list of tables; write each as [[server.keys]]") {
 		if err := s.readKey(table.New(values)); err != nil {
 			t.Fail("keys[%d]: %w", i+1, err)

@@ -207,17 +207,47 @@ func (m *Memory) Return(_ context.Context, binding string, approval Approval) er
 	return nil
 }
 
-// Resolve implements Store.
-func (m *Memory) Resolve(_ context.Context, id string, status Status) error {
-	now := m.lock()
-	defer m.mu.Unlock()
+// byID returns nil unless an unexpired approval has the id.
+func (m *Memory) byID(id string, now time.Time) *record {
 	for _, r := range m.approvals {
-		if r.ID == id && r.status == Pending && now.Before(r.Expires) {
-			r.status = status
-			return nil
+		if r.ID == id && now.Before(r.Expires) {
+			return r
 		}
 	}
-	return ErrNoApproval
+	return nil
+}
+
+// Find implements Store.
+func (m *Memory) Find(_ context.Context, id string) (Approval, Status, error) {
+	now := m.lock()
+	defer m.mu.Unlock()
+	r := m.byID(id, now)
+	if r == nil {
+		return Approval{}, "", ErrNoApproval
+	}
+	return r.Approval, r.status, nil
+}
+
+// Resolve implements Store.
+func (m *Memory) Resolve(_ context.Context, reviewed Approval, status Status) error {
+	now := m.lock()
+	defer m.mu.Unlock()
+	r := m.byID(reviewed.ID, now)
+	if r == nil || r.status != Pending {
+		return ErrNoApproval
+	}
+	r.status, r.Review = status, reviewed.Review
+	return nil
+}
+
+// Withdraw implements Store.
+func (m *Memory) Withdraw(_ context.Context, binding string, approval Approval) error {
+	m.lock()
+	defer m.mu.Unlock()
+	if r := m.approvals[binding]; r != nil && r.ID == approval.ID && r.status == Pending {
+		m.remove(binding)
+	}
+	return nil
 }
 
 // Pending implements Store.

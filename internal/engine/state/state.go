@@ -40,8 +40,13 @@ type Store interface {
 	// Return makes good again an approval that Claim removed, until it expires. It takes the place of one that
 	// is pending for the binding, and yields to one that is settled.
 	Return(ctx context.Context, binding string, approval Approval) error
-	// Resolve settles a pending approval. It returns ErrNoApproval if there is none with that id.
-	Resolve(ctx context.Context, id string, status Status) error
+	// Find returns the unexpired approval that has an id, or ErrNoApproval.
+	Find(ctx context.Context, id string) (Approval, Status, error)
+	// Resolve settles a pending approval, which it takes as Find gave it but for the Review.
+	// It returns ErrNoApproval if none with that id is pending.
+	Resolve(ctx context.Context, reviewed Approval, status Status) error
+	// Withdraw forgets the approval of a binding, if it has that id and is pending.
+	Withdraw(ctx context.Context, binding string, approval Approval) error
 	// Pending lists the approvals that wait for a person, oldest first.
 	Pending(ctx context.Context) ([]Approval, error)
 
@@ -54,14 +59,16 @@ type Totals [4]int64
 // Status is where an approval stands.
 type Status string
 
-// The statuses.
+// The statuses. A store no longer has an approval that is Used or Expired.
 const (
 	Pending  Status = "pending"
 	Approved Status = "approved"
 	Rejected Status = "rejected"
+	Used     Status = "used"
+	Expired  Status = "expired"
 )
 
-// Approval is a request that waits for a person.
+// Approval is a request that waits for a person. Its JSON is a stored format, to which members may only be added.
 type Approval struct {
 	ID     string    `json:"id"`
 	Tenant string    `json:"tenant,omitempty"`
@@ -70,8 +77,18 @@ type Approval struct {
 	Guard  string    `json:"guard"`
 	Reason string    `json:"reason,omitempty"`
 	// Subject is what would go on, after redaction: the tool call, the output or the messages.
-	Subject json.RawMessage `json:"subject"`
+	Subject json.RawMessage `json:"subject,omitempty"`
+	Created time.Time       `json:"created,omitzero"`
 	Expires time.Time       `json:"expires"`
+	Review
+	// Sealed is the part that rests encrypted. It is empty outside the store.
+	Sealed []byte `json:"sealed,omitempty"`
+}
+
+// Review says who settled an approval, and why.
+type Review struct {
+	Reviewer string `json:"reviewer,omitempty"`
+	Note     string `json:"note,omitempty"`
 }
 
 // MaxApprovalsPerTenant keeps one runaway agent from crowding out the others' approvals.
@@ -83,7 +100,7 @@ const MaxApprovalBytes = 128 << 20
 // Size is what an approval counts for against MaxApprovalBytes.
 func Size(a Approval) int {
 	const overhead = 2 << 10
-	return len(a.Subject) + len(a.Tenant) + len(a.RunID) + overhead
+	return len(a.Subject) + len(a.Sealed) + len(a.Tenant) + len(a.RunID) + overhead
 }
 
 var (

@@ -28,6 +28,7 @@ type trailKey struct{}
 func (l *Log) Follow(ctx context.Context, x *chain.Exchange) (context.Context, *Trail) {
 	t := &Trail{log: l, policy: x.Settings(), run: cmp.Or(x.Run, &view.Context{})}
 	x.Decided = t.decided
+	x.Used = t.used
 	return context.WithValue(ctx, trailKey{}, t), t
 }
 

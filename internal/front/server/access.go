@@ -25,14 +25,14 @@ func (c *call) admit() *wire.Refusal {
 	switch access := c.route.access; {
 	case access == anyone:
 	case access == approvers && !slices.ContainsFunc(c.Server.Keys, func(k policy.Key) bool { return k.Approver }):
-		return refusal(http.StatusForbidden, "no_approver_key", "approvals need a key of their own; set approver_key_env under [server]")
+		return refusal(http.StatusForbidden, "no_approver_key", "approvals need a key of their own; add [[server.reviewers]], or set approver_key_env under [server]")
 	case key == nil && (c.keyed || access == approvers):
 		c.Header().Set("WWW-Authenticate", "Bearer")
 		return refusal(http.StatusUnauthorized, "invalid_api_key", "the key is missing or unknown; send it as Authorization: Bearer KEY")
 	case access == approvers && !key.Approver:
-		return refusal(http.StatusForbidden, "wrong_key", "only the approver's key may see or settle approvals")
+		return refusal(http.StatusForbidden, "wrong_key", "only a reviewer's key may see or settle approvals")
 	case access == callers && key != nil && key.Approver:
-		return refusal(http.StatusForbidden, "wrong_key", "the approver's key is only for approvals; an agent that held it could approve itself")
+		return refusal(http.StatusForbidden, "wrong_key", "a reviewer's key is only for approvals; an agent that held it could approve itself")
 	}
 	c.key = key
 	return nil

@@ -28,8 +28,9 @@ func TestAnswersMatchTheOpenAPIFile(t *testing.T) {
 	matches := func(route, body, key string) string {
 		res := s.Do(route, body, key)
 		method, path, _ := strings.Cut(route, " ")
-		if parts := strings.Split(path, "/"); len(parts) == 5 {
-			path = "/v1/approvals/%7Bid%7D/" + parts[4]
+		if parts := strings.Split(path, "/"); len(parts) > 3 && parts[2] == "approvals" {
+			parts[3] = "%7Bid%7D"
+			path = strings.Join(parts, "/")
 		}
 		schema, err := compiler.Compile("urn:openapi#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/" + strings.ToLower(method) +
 			"/responses/" + strconv.Itoa(res.Status) + "/content/application~1json/schema")
@@ -49,6 +50,10 @@ func TestAnswersMatchTheOpenAPIFile(t *testing.T) {
 	matches(check, "{}", acme)
 	matches("GET /readyz", "", acme)
 	id := gjson.Get(matches("GET /v1/approvals", "", boss), "approvals.0.id").String()
-	matches("POST /v1/approvals/"+id+"/approve", "", boss)
+	matches("GET /v1/reviewer", "", boss)
+	matches("GET /v1/approvals/"+id, "", boss)
+	matches("GET /v1/approvals/"+id+"/status", "", acme)
+	matches("GET /v1/approvals/"+id+"/status", "", gateway)
+	matches("POST /v1/approvals/"+id+"/approve", `{"note":"fine"}`, boss)
 	matches("POST /v1/approvals/"+id+"/reject", "", boss)
 }

@@ -201,6 +201,10 @@ func TestUnsafeOrFaultySettingsStopTheStart(t *testing.T) {
 		{"[[server.keys]]\ntenant = 'a'", "", `keys[1]: needs "key_env"`},
 		{"[[server.keys]]\nkey = 'k'", "", `needs either "tenant"`},
 		{strings.Replace(keys, "boss-key", "acme-key", 1), "", "same key"},
+		{"[[server.reviewers]]\nkey = 'k'", "", `reviewers[1]: needs a "name"`},
+		{"[[server.reviewers]]\nname = 'ada'", "", `needs "key_env"`},
+		{"[[server.reviewers]]\nname = 'ada'\nkey = 'k'\ntenants = []", "", `"tenants" is empty`},
+		{"[[server.reviewers]]\nname = 'ada'\nkey = 'k'\ntenant = 'a'", "", `did you mean "tenants"`},
 	} {
 		_, err := servertest.TryStart(t, words("input", "block", "acorn")+c.settings, server.Config{Listen: c.listen})
 		if err == nil || !strings.Contains(err.Error(), c.want) {

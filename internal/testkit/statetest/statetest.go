@@ -24,6 +24,8 @@ func Run(t *testing.T, open func(*testing.T) state.Store) {
 		"values are kept, replaced, taken once and expire": checker.values,
 		"an approval serves once":                          checker.approvals,
 		"an unused approval is given back":                 checker.returning,
+		"an approval is found with its review":             checker.finding,
+		"only a pending approval is withdrawn":             checker.withdrawing,
 		"events and approvals expire":                      checker.expiry,
 		"one tenant cannot fill the store":                 checker.bounds,
 	} {
@@ -57,7 +59,8 @@ func (c checker) claim(binding, id string, lifetime time.Duration, wantID string
 
 func (c checker) resolve(id string, status state.Status, want error) {
 	c.Helper()
-	if err := c.store.Resolve(c.Context(), id, status); !errors.Is(err, want) {
+	reviewed := state.Approval{ID: id, Subject: []byte(`{"a":1}`), Expires: time.Now().Add(time.Hour), Review: state.Review{Reviewer: "ada"}}
+	if err := c.store.Resolve(c.Context(), reviewed, status); !errors.Is(err, want) {
 		c.Fatalf("Resolve(%s) = %v", id, err)
 	}
 }
@@ -100,6 +103,43 @@ func (c checker) approvals() {
 	c.claim("x", "5", time.Hour, "1", state.Approved)
 	c.claim("x", "6", time.Hour, "6", state.Pending)
 	c.resolve("1", state.Approved, state.ErrNoApproval)
+}
+
+func (c checker) find(id string, want state.Status, wantReviewer string) {
+	c.Helper()
+	got, status, err := c.store.Find(c.Context(), id)
+	if status != want || got.Reviewer != wantReviewer || errors.Is(err, state.ErrNoApproval) != (want == "") {
+		c.Fatalf("Find(%s) = %+v, %s, %v", id, got, status, err)
+	}
+}
+
+func (c checker) finding() {
+	c.find("1", "", "")
+	c.claim("x", "1", time.Hour, "1", state.Pending)
+	c.find("1", state.Pending, "")
+	c.resolve("1", state.Approved, nil)
+	c.find("1", state.Approved, "ada")
+	c.claim("x", "2", time.Hour, "1", state.Approved)
+	c.claim("x", "3", time.Hour, "3", state.Pending)
+	c.find("1", "", "")
+}
+
+func (c checker) withdrawing() {
+	withdraw := func(binding, id string) {
+		if err := c.store.Withdraw(c.Context(), binding, state.Approval{ID: id}); err != nil {
+			c.Fatal(err)
+		}
+	}
+	c.claim("x", "1", time.Hour, "1", state.Pending)
+	c.claim("y", "2", time.Hour, "2", state.Pending)
+	c.resolve("2", state.Rejected, nil)
+	withdraw("x", "another")
+	withdraw("y", "2")
+	c.pending("1")
+	c.find("2", state.Rejected, "ada")
+	withdraw("x", "1")
+	c.pending("")
+	c.find("1", "", "")
 }
 
 func (c checker) returning() {
