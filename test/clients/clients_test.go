@@ -81,9 +81,14 @@ type responsesSession struct {
 	held     bool
 	previous string
 	items    []any
+	// refused is true while the items can be sent again, or dropped by saying something else.
+	refused bool
 }
 
 func (s *responsesSession) say(text string) {
+	if s.held && s.refused {
+		s.items = nil
+	}
 	s.items = append(s.items, map[string]string{"role": "user", "content": text})
 }
 
@@ -114,11 +119,12 @@ func (s *responsesSession) step(ctx context.Context) (out turn, err error) {
 	} else if response, err = s.openAI().Responses.New(ctx, params, input); err == nil {
 		out.text, out.thinking = response.OutputText(), gjson.Get(response.RawJSON(), "output.0.summary.0.text").Str
 	}
-	if s.held {
-		s.items = nil
-	}
+	s.refused = err != nil
 	if err != nil {
 		return out, err
+	}
+	if s.held {
+		s.items = nil
 	}
 	if out.text != response.OutputText() {
 		out.text += " but the response says " + response.OutputText()

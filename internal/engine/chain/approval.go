@@ -42,6 +42,9 @@ func (c *check) approval(ctx context.Context) Decision {
 		return Failed(g.Stage, g.Name, err)
 	}
 	used := usedApproval{Approval: c.candidate(), binding: c.exchange.numbered(g.Stage, c.binding(askers))}
+	if c.exchange.keeper.covers(used.binding) {
+		return c.passed()
+	}
 	switch settled, err := c.wasSettled(ctx, used.binding); {
 	case err != nil:
 		return Failed(g.Stage, g.Name, err)
@@ -62,9 +65,11 @@ func (c *check) approval(ctx context.Context) Decision {
 	case status == state.Rejected:
 		return blocked(g, reasonRejected, first.details)
 	}
-	return Decision{
-		Verdict: Ask, Guard: g.Name, Reason: first.reason, Details: first.details, ApprovalID: approval.ID, Stage: g.Stage,
-	}.worded()
+	ask := keptAsk{ID: approval.ID, Stage: g.Stage, Guard: g.Name, Reason: first.reason, Reply: g.Reply}
+	c.exchange.keeper.noteAsk(ask, approval.Expires)
+	d := ask.pending()
+	d.Details = first.details
+	return d
 }
 
 func (c *check) candidate() Approval {

@@ -35,7 +35,7 @@ func (s *services) Take(c *guest.Call, key string, limit int, window time.Durati
 	if !slices.Contains(s.guard.Grant, policy.GrantCounter) {
 		return false, errors.New(`used a counter without grant = ["counter"]`)
 	}
-	if c.Request.Again {
+	if c.Request.Again || s.check.exchange.keeper.hasCounted(s.guard.Stage) {
 		return true, nil
 	}
 	id, err := s.check.host.storedID(c.Context, s.guard)

@@ -72,6 +72,8 @@ type Exchange struct {
 	// opened holds the new approvals, and repeats counts the calls that were asked about, by binding.
 	opened  []usedApproval
 	repeats map[string]int
+	// keeper is nil unless the exchange's reply may be kept for an approval.
+	keeper *Keeper
 	// texts keeps a text that a reply repeats from being counted, or asked about, twice.
 	texts map[textKey][]jsondoc.Value
 
@@ -187,6 +189,7 @@ func (x *Exchange) Masked() (request, reply bool) { return x.changed.request, x.
 func (x *Exchange) Keep(ctx context.Context) {
 	for _, a := range x.held.approvals {
 		x.noteUse(ctx, a)
+		x.keeper.noteUse(a)
 	}
 	x.held.keep(ctx, x.host.store)
 }

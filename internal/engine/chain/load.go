@@ -41,6 +41,8 @@ type loaded struct {
 	looksBack, needsAllHistory bool
 	// readsGiven is true if a check can depend on the values that the conversation holds.
 	readsGiven bool
+	// asksOfReplies is true if a model's reply can come to wait for a person.
+	asksOfReplies bool
 	// shapes has those of the masks with an id.
 	shapes mask.Shapes
 	*common
@@ -167,6 +169,9 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 func (l *loaded) noteTraits(g *policy.Guard) {
 	l.shapes = l.shapes.Add(g.Mask)
 	l.readsGiven = l.readsGiven || g.Mask.HasID() || g.Known != nil
+	// A reply holds the results of the tools that the provider ran.
+	judgesReplies := fromModel(g.Stage) || g.Stage == abi.ToolResult
+	l.asksOfReplies = l.asksOfReplies || judgesReplies && g.MayAsk()
 	l.readsUsage = l.readsUsage || g.ReadsUsage()
 	l.needsAllHistory = l.needsAllHistory || g.NeedsAllHistory()
 	l.looksBack = l.looksBack || g.Mask.HasID() || g.NeedsHistory() || g.Stage == abi.ToolResult || g.Builtin == nil

@@ -24,7 +24,7 @@ func (x *Exchange) CountsTokens() bool { return x.loaded.readsUsage && !x.Run.St
 
 // recallUsage shows the guards of a request what the earlier turns of its run have spent.
 func (x *Exchange) recallUsage(ctx context.Context) *Stop {
-	if !x.CountsTokens() {
+	if !x.CountsTokens() || x.keeper.resumes() {
 		return nil
 	}
 	return x.count(ctx, abi.Input, state.Totals{})
@@ -45,6 +45,10 @@ func (x *Exchange) addUsage(ctx context.Context, reply *transcript.Reply) *Stop 
 	spent := state.Totals{usage.InputTokens, usage.OutputTokens, usage.CacheReadTokens, usage.CacheWriteTokens}
 	for i, n := range spent {
 		spent[i] = min(max(n, 0), 1<<40)
+	}
+	if x.keeper.resumes() && x.CountsTokens() && x.Run.RunID != "" {
+		// The run was charged when the model wrote the reply.
+		spent = state.Totals{}
 	}
 	return x.count(ctx, abi.Output, spent)
 }

@@ -24,8 +24,8 @@ const secretBytes = 32
 
 // Key makes ids, and encrypts what leaves the process but must come back. It is safe for concurrent use.
 type Key struct {
-	ids, nonces []byte
-	aead        cipher.AEAD
+	ids, names, nonces []byte
+	aead               cipher.AEAD
 }
 
 // NewKey derives a Key from a secret.
@@ -37,7 +37,7 @@ func NewKey(secret []byte) *Key {
 	}
 	block, _ := aes.NewCipher(derive("encryption"))
 	aead, _ := cipher.NewGCM(block)
-	return &Key{ids: derive("ids"), nonces: derive("nonces"), aead: aead}
+	return &Key{ids: derive("ids"), names: derive("names"), nonces: derive("nonces"), aead: aead}
 }
 
 // Generate returns a random key in the form that is stored: its version, and then its secret.
@@ -66,6 +66,11 @@ func digest(key []byte, tenant string, value []byte) []byte {
 // ID returns the id of a tenant's value.
 func (k *Key) ID(tenant, value string) string {
 	return hex.EncodeToString(digest(k.ids, tenant, []byte(value))[:IDLength/2])
+}
+
+// Digest names a tenant's data in the store, where a plain hash would confirm a guess at it.
+func (k *Key) Digest(tenant string, data []byte) string {
+	return hex.EncodeToString(digest(k.names, tenant, data))
 }
 
 // Encrypt gives the same bytes for the same text, so that a stream and a whole reply agree.

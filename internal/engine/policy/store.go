@@ -60,8 +60,15 @@ func (p *Policy) NeedsStore() bool {
 	})
 }
 
-func (g *Guard) countsOrAsks() bool {
-	if slices.Contains(g.Grant, GrantCounter) || g.Action == Ask {
+func (g *Guard) countsOrAsks() bool { return slices.Contains(g.Grant, GrantCounter) || g.asks() }
+
+// MayAsk is true for a guard that is known to ask, and for the user's own, which can.
+func (g *Guard) MayAsk() bool {
+	return g.asks() || g.Builtin == nil && g.Action != Log && !g.Background
+}
+
+func (g *Guard) asks() bool {
+	if g.Action == Ask {
 		return true
 	}
 	if g.Builtin == nil || g.Action == Log || g.Background {

@@ -32,6 +32,11 @@ func (c *call) Reply(ctx context.Context, body jsondoc.Value) (jsondoc.Value, *w
 		return jsondoc.Value{}, wire.Unreadable(err)
 	}
 	edits, stop := c.exchange.Reply(ctx, reply)
+	if stop == nil {
+		if refusal := c.handOver(ctx); refusal != nil {
+			return jsondoc.Value{}, refusal
+		}
+	}
 	if stop == nil && len(reply.Choices) > 0 {
 		c.retain(ctx, body, reply.Choices[0].Transcript)
 	}

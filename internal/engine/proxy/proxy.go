@@ -37,6 +37,7 @@ type call struct {
 	reply jsondoc.Value
 	// failure is why a stream that was delivered in part broke off.
 	failure *wire.Refusal
+	keeping
 }
 
 // Guard answers a request for the upstream's path. Its body has been read, and its headers are fit to forward.
@@ -46,8 +47,10 @@ func (u *Upstream) Guard(w http.ResponseWriter, r *http.Request, body []byte, ro
 	c.Out, c.Judge = wire.NewWriter(w), c
 	defer c.Out.Close()
 	refusal := c.run(r, body, path)
+	refusal = c.keep(r.Context(), refusal)
 	// Counting a prompt's tokens must not spend what sending it will need.
 	x.End(r.Context(), refusal == nil && route.job != counts)
+	c.keeper.Release(r.Context())
 	if refusal == nil {
 		return c.failure
 	}
@@ -57,13 +60,13 @@ func (u *Upstream) Guard(w http.ResponseWriter, r *http.Request, body []byte, ro
 
 func (c *call) run(r *http.Request, body []byte, path string) *wire.Refusal {
 	ctx := r.Context()
-	if refusal := c.checkRequest(ctx, body); refusal != nil {
+	if refusal := c.checkRequest(r, body); refusal != nil {
 		return refusal
 	}
 	if c.route.job != counts {
 		c.exchange.Keep(ctx)
 	}
-	res, refusal := c.upstream.call(r, path, c.Request.JSON(), "application/json") //nolint:bodyclose // The linter expects an error beside a response.
+	res, refusal := c.fetch(r, path) //nolint:bodyclose // The linter expects an error beside a response.
 	if refusal != nil {
 		return refusal
 	}
@@ -86,11 +89,14 @@ func (c *call) run(r *http.Request, body []byte, path string) *wire.Refusal {
 	if c.stream == nil {
 		c.beginStream()
 	}
-	return c.relay(ctx, res.Body)
+	refusal = c.relay(ctx, res.Body)
+	c.finishRecording(refusal)
+	return refusal
 }
 
 // checkRequest leaves what may go upstream in Request.
-func (c *call) checkRequest(ctx context.Context, body []byte) *wire.Refusal {
+func (c *call) checkRequest(r *http.Request, body []byte) *wire.Refusal {
+	ctx := r.Context()
 	var err error
 	if c.Request, err = jsondoc.Parse(body); err != nil {
 		return wire.Invalid(err)
@@ -105,8 +111,11 @@ func (c *call) checkRequest(ctx context.Context, body []byte) *wire.Refusal {
 	if c.route.job == embeds {
 		stages = stages[:1]
 	}
-	stop := x.Request(ctx, history, stages...)
-	c.Request = x.History.Body
+	stop := c.resume(r)
+	if stop == nil {
+		stop = x.Request(ctx, history, stages...)
+		c.Request = x.History.Body
+	}
 	c.noteMasks()
 	if c.route.job == answers && c.Request.Member("stream").IsTrue() {
 		c.NeedsUsage = x.CountsTokens()

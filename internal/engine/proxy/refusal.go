@@ -36,6 +36,8 @@ func RefusalOf(stop *chain.Stop) *wire.Refusal {
 			messages = append(messages, ask.Message+" (approval "+ask.ApprovalID+")")
 		}
 		r.Message = strings.Join(messages, "; ")
+	case errors.Is(stop.Err(), chain.ErrReplyTaken):
+		r.Status, r.Code = http.StatusConflict, wire.CodeTaken
 	case stop.Guard != "":
 		r.Status, r.Code = http.StatusServiceUnavailable, wire.CodeFailed
 	case errors.Is(stop.Err(), view.ErrTooLarge):

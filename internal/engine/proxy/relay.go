@@ -29,6 +29,7 @@ func (c *call) relay(ctx context.Context, body io.Reader) *wire.Refusal {
 			c.Out.Flush()
 		}
 	}
+	c.ended = true
 	// A caller who hangs up has had some of the text, so the check and its record go ahead.
 	return c.stream.Settle(context.WithoutCancel(ctx), c.failure)
 }

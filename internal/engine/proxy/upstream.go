@@ -101,11 +101,13 @@ func (u *Upstream) call(r *http.Request, path string, body []byte, contentType s
 	return res, nil
 }
 
+var credentialHeaders = []string{"Authorization", "X-Api-Key", "Api-Key"}
+
 func (u *Upstream) authorize(h http.Header) {
 	if u.Key == "" {
 		return
 	}
-	for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key"} {
+	for _, name := range credentialHeaders {
 		h.Del(name)
 	}
 	if u.KeyHeader != "" {

@@ -15,6 +15,7 @@ import (
 const (
 	CodeBlocked  = "guardrail_blocked"
 	CodeApproval = "guardrail_approval_required"
+	CodeTaken    = "guardrail_reply_taken"
 	CodeFailed   = "guardrail_failed"
 	CodeInvalid  = "invalid_request"
 	CodeTooLarge = "request_too_large"
