@@ -9,6 +9,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
@@ -48,6 +49,9 @@ func TestWhatVersion1StoredIsStillHonoured(t *testing.T) {
 	pending, err := h.Approvals(t.Context())
 	if err != nil || len(pending) != 1 || pending[0].Tenant != "a" || string(pending[0].Subject) != `{"name":"search"}` {
 		t.Fatalf("pending: %+v, %v", pending, err)
+	}
+	if shown, err := (*chain.Policies)(h).Case(t.Context(), "A1"); err != nil || shown.Status != "pending" || shown.Guard != "tools" {
+		t.Fatalf("shown: %+v, %v", shown, err)
 	}
 	if err := h.Approve(t.Context(), "A1"); err != nil {
 		t.Fatal(err)
