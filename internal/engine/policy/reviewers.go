@@ -1,7 +1,10 @@
 package policy
 
 import (
+	"encoding/base64"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/guardrail/guardrail/internal/engine/table"
 )
@@ -37,4 +40,27 @@ func (s *Server) readReviewer(t *table.Table) error {
 		s.add(t, key, entry)
 	}
 	return t.Done("key")
+}
+
+// minWebhookSecret is the least that the Standard Webhooks scheme allows.
+const minWebhookSecret = 24
+
+func (s *Server) readWebhook(t *table.Table) {
+	address, hasAddress := s.secret(t, "webhook")
+	encoded, hasSecret := s.secret(t, "webhook_secret")
+	if hasAddress != hasSecret {
+		t.Fail(`"webhook" and "webhook_secret_env" need each other`)
+	}
+	if address == "" || encoded == "" {
+		return
+	}
+	// The messages quote neither, since a URL may hold a secret too.
+	if u, err := url.Parse(address); err != nil || !slices.Contains([]string{"http", "https"}, u.Scheme) || u.Host == "" {
+		t.Fail(`"webhook" must be a URL that begins with http:// or https://`)
+	}
+	secret, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(encoded, "whsec_"))
+	if err != nil || len(secret) < minWebhookSecret {
+		t.Fail(`"webhook_secret" must be at least %d bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)`, minWebhookSecret)
+	}
+	s.Webhook = func() (string, []byte) { return address, secret }
 }

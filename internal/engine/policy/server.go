@@ -21,6 +21,8 @@ type Server struct {
 	// The upstreams' keys are functions so that printing the settings cannot show them.
 	UpstreamKey, AnthropicKey func() string
 	Keys                      []Key
+	// Webhook is nil unless new approvals are announced. It is a function for the same reason.
+	Webhook func() (url string, secret []byte)
 
 	MaxBody, MaxMemory, MaxConcurrent int
 	ClientTimeout, UpstreamTimeout    time.Duration
@@ -75,6 +77,7 @@ func (l *loader) readServer(root *table.Table) {
 	s.AnthropicUpstream = t.String("anthropic_upstream")
 	s.readPassthrough(t)
 	s.readReviewers(t)
+	s.readWebhook(t)
 	for i, values := range table.List[map[string]any](t, "keys", "a list of tables; write each as [[server.keys]]") {
 		if err := s.readKey(table.New(values)); err != nil {
 			t.Fail("keys[%d]: %w", i+1, err)

@@ -54,7 +54,7 @@ func (c *call) begin(run *view.Context) *chain.Exchange {
 		c.server.telemetry.tenants.of(tenant)
 	}
 	x := c.pinned.Begin(run)
-	x.Caller = c.caller()
+	x.Caller, x.Opened = c.caller(), c.announce
 	ctx, trail := c.server.audit.Follow(c.r.Context(), x)
 	c.r, c.trail = c.r.WithContext(ctx), trail
 	return x

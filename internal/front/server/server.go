@@ -22,6 +22,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
 	"github.com/guardrail/guardrail/internal/front/audit"
+	"github.com/guardrail/guardrail/internal/front/server/webhook"
 )
 
 // DefaultListen is where the server listens unless told otherwise.
@@ -52,6 +53,7 @@ type Server struct {
 	telemetry *telemetry
 	routes    *http.ServeMux
 	transport *http.Transport
+	webhooks  *webhook.Sender
 	// listen is settled by the first policy.
 	listen string
 
@@ -94,6 +96,7 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 	}
 	s.host = (*chain.Policies)(h)
 	s.routes = s.newRoutes()
+	s.webhooks = webhook.NewSender(s.transport, s.webhookFailed)
 	return s, nil
 }
 
@@ -144,6 +147,7 @@ func (s *Server) pin() (*version, error) {
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
 	err := errors.Join(s.host.Close(), s.telemetry.meters.Shutdown(context.Background()))
+	s.webhooks.Close()
 	s.audit.Close()
 	if _, lost := s.audit.Missed(); lost > 0 {
 		err = errors.Join(err, fmt.Errorf("%d lines of the audit log could not be written; keep its reader running", lost))
