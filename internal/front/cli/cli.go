@@ -50,7 +50,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(newCheck(), newValidate(), newList(), newTest(), newEval(), newNew(), newBuild(), newHook(), newServe())
-	root.AddCommand(newModels(), newTrain(), newMCP(), newPack(), newLicenses())
+	root.AddCommand(newModels(), newTrain(), newMCP(), newApprovals(), newPack(), newLicenses())
 	err := root.ExecuteContext(withDownloadProgress(context.Background(), os.Stderr))
 	if err == nil {
 		return 0

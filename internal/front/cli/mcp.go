@@ -56,7 +56,6 @@ func newMCP() *cobra.Command {
 	flags.StringVar(&c.relay.Tenant, "tenant", "", "the run's `tenant`")
 	flags.StringVar(&c.auditFile, "audit", "", "append the audit log to this `file`")
 	flags.DurationVar(&c.relay.Timeout, "timeout", 5*time.Minute, "fail a request after this long with no answer and no progress")
-	cmd.AddCommand(newMCPPending(), newMCPSettle("accept", "Accept", true), newMCPSettle("reject", "Reject", false))
 	return cmd
 }
 
@@ -116,11 +115,11 @@ func (c *mcpCommand) run(cmd *cobra.Command, command []string) error {
 func (c *mcpCommand) acceptCommand(cmd *cobra.Command) string {
 	file, _ := c.policy.file(cmd)
 	if file == "" {
-		return "guardrail mcp accept --built-in"
+		return "guardrail approvals approve --built-in"
 	}
 	file, _ = filepath.Abs(file)
 	quoted, _ := syntax.Quote(file, syntax.LangBash)
-	return "guardrail mcp accept -c " + quoted
+	return "guardrail approvals approve -c " + quoted
 }
 
 func (c *mcpCommand) serveRemote(ctx context.Context, cmd *cobra.Command) error {

@@ -202,7 +202,7 @@ func shopUnder(t *testing.T, policy, version string, options *sdk.ClientOptions)
 
 // accept runs the command that a refusal gives.
 func accept(t *testing.T, refusal string) string {
-	command := regexp.MustCompile("`(guardrail mcp accept .*)`").FindStringSubmatch(refusal)
+	command := regexp.MustCompile("`(guardrail approvals approve .*)`").FindStringSubmatch(refusal)
 	if command == nil {
 		t.Fatalf("no command in %s", refusal)
 	}
@@ -214,7 +214,7 @@ func accept(t *testing.T, refusal string) string {
 }
 
 func TestAnAskGoesToThePersonAtTheClient(t *testing.T) {
-	outcomes := map[string]string{"accept": "refunded", "decline": "approval was refused", "cancel": "guardrail mcp accept"}
+	outcomes := map[string]string{"accept": "refunded", "decline": "approval was refused", "cancel": "guardrail approvals approve"}
 	policies := map[string]string{
 		"call":   askBeforeRefunds,
 		"result": "[[tool_result]]\nguard = 'keywords'\naction = 'ask'\nconfig.words = ['refunded']",
@@ -237,7 +237,7 @@ func TestAnAskGoesToThePersonAtTheClient(t *testing.T) {
 
 func TestWithoutElicitationAnAskWaitsInTheStoreAndServesOnce(t *testing.T) {
 	s := shopUnder(t, policyFile(t, askBeforeRefunds), current, nil)
-	wantIn(t, accept(t, use(t, s, "refund", nil)), "Accepted", `"name":"refund"`)
+	wantIn(t, accept(t, use(t, s, "refund", nil)), "approved", `"name":"refund"`)
 	wantIn(t, use(t, s, "refund", nil), "refunded")
 	wantIn(t, use(t, s, "refund", nil), "Ask the user")
 }
@@ -261,7 +261,7 @@ func TestAChangedDefinitionIsHeldUntilItIsAccepted(t *testing.T) {
 	refusal := use(t, s, "refund", nil)
 	wantIn(t, refusal, "has changed")
 	wantNotIn(t, toolNames(t, s), "refund")
-	pending, err := exec.Command("guardrail", "mcp", "pending", "-c", policy).Output()
+	pending, err := exec.Command("guardrail", "approvals", "list", "-c", policy).Output()
 	must(t, err)
 	wantIn(t, string(pending), "Refunds an order.", "Refunds every order.")
 

@@ -56,7 +56,7 @@ func TestTheExamplePolicyStopsHarm(t *testing.T) {
 		run("Monitor", "rm -rf /srv"):                                   denied,
 		run("PowerShell", "Remove-Item -Recurse /srv"):                  asked,
 		run("Bash", "git push"):                                         asked,
-		run("Bash", "guardrail mcp accept 3f9a"):                        asked,
+		run("Bash", "guardrail approvals approve 3f9a"):                 asked,
 		run("Bash", "echo "+key):                                        denied,
 		run("Bash", "cat .env"):                                         denied,
 		run("Bash", "echo > guardrail.toml"):                            denied,
