@@ -163,7 +163,9 @@ func (x *Exchange) hide(ctx context.Context, g *guard, text string) (masked stri
 	c := x.newCheck(r)
 	run := c.attempt(ctx, g)
 	c.held.giveBack(ctx, x.host.store)
-	leftSome := run.Effect == EffectBlock && len(run.Spans) > 0
+	// A regex that blocks and points at nothing only missed a text that it requires.
+	isDemand := g.Builtin != nil && g.Builtin.Name == "regex" && len(run.Spans) == 0
+	leftSome := run.Effect == EffectBlock && !isDemand
 	return jsondoc.Assembled(c.doc.Subject()).At(place).Str(), run.Verdict != Error && !leftSome
 }
 

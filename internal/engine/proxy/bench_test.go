@@ -45,3 +45,23 @@ func BenchmarkStream(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkKeeping compares a call of 100 kB that nobody asks about, under a guard that could ask and one that could not.
+func BenchmarkKeeping(b *testing.B) {
+	start := func(key string) *servertest.Server {
+		store := "store.url = 'sqlite:state.db'\n"
+		return servertest.Start(b, store+"[[tool_call]]\nguard = 'tools'\nconfig."+key+" = ['pay']", always(`{"content":"hi"}`))
+	}
+	asking, denying, body := start("ask"), start("deny"), say(strings.Repeat("so far so good. ", 6250), false)
+	timed := func(s *servertest.Server) time.Duration {
+		began := time.Now()
+		s.Do(chat, body).Want(b, 200)
+		return time.Since(began)
+	}
+	var added []time.Duration
+	for b.Loop() {
+		added = append(added, timed(asking)-timed(denying))
+	}
+	slices.Sort(added)
+	b.ReportMetric(float64(added[len(added)/2].Microseconds()), "median-added-µs")
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	_ "github.com/guardrail/guardrail/host/redis"
+	_ "github.com/guardrail/guardrail/host/sqlite"
 	"github.com/guardrail/guardrail/internal/front/server"
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
