@@ -54,6 +54,9 @@ type Decision struct {
 // Masked returns the request of a pass, as the guards have left it.
 func Masked(d Decision) *view.Request { return d.masked }
 
+// RequestOf returns what a guard ran on, or nil if it never ran. It is valid until the observer returns.
+func RequestOf(run GuardRun) *view.Request { return run.doc }
+
 // Withheld reports whether a pass has a notice in the place of a message or a result.
 func Withheld(d Decision) bool { return d.withheld }
 

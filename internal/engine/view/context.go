@@ -116,6 +116,7 @@ func ReadContext(v jsondoc.Value) (*Context, error) {
 		Turn:        int(f.count("turn")),
 		StatesUsage: u.object.IsSet(),
 		Deps:        v.Member("deps"),
+		Model:       v.Member("model"),
 		sent:        v,
 		Usage: Usage{
 			// Callers pass OpenAI's usage object on as it is; reading it as zero would lift every budget.

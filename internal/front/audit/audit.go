@@ -12,15 +12,16 @@
 package audit
 
 import (
-	"bytes"
 	"io"
-	"log/slog"
 	"strings"
 	"sync/atomic"
+	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
-// Version is in every line. A line that has none is also of version 1.
-const Version = 1
+// Version is in every line. A line that has none is of version 1, where a redact or a withhold has the verdict "block".
+const Version = 2
 
 // maxValue bounds the values that a caller chooses, so that a few requests cannot fill the queue.
 const maxValue = 1 << 10
@@ -41,6 +42,9 @@ const (
 
 // Log is an audit log. It is safe for concurrent use, and a reader that stalls or exits does not hold up its callers.
 type Log struct {
+	// Heard, if set before the first check, is given the Record of each line of a Trail, and of each exchange that passed.
+	Heard func(*Record)
+
 	out, spare *Writer
 
 	diverted, lost atomic.Int64
@@ -68,10 +72,30 @@ func (l *Log) Event(name string, fields ...any) {
 	}
 }
 
+// usualLine spares most lines from growing.
+const usualLine = 512
+
 func encode(event string, fields ...any) []byte {
-	var line bytes.Buffer
-	slog.New(slog.NewJSONHandler(&line, &slog.HandlerOptions{ReplaceAttr: field})).With("version", Version).Info(event, fields...)
-	return line.Bytes()
+	line := make(jsondoc.Object, 0, usualLine).
+		Text("time", time.Now().Format(time.RFC3339Nano)).
+		Text("event", event).
+		Int("version", Version)
+	for i := 0; i+1 < len(fields); i += 2 {
+		key, _ := fields[i].(string)
+		if text, ok := fields[i+1].(string); ok {
+			line = line.Text(key, bounded(text))
+		} else {
+			line = line.Add(key, jsondoc.Encode(fields[i+1]))
+		}
+	}
+	return append(line.JSON(), '\n')
+}
+
+func bounded(text string) string {
+	if len(text) <= maxValue {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxValue], "") + "…"
 }
 
 func (l *Log) divert(line []byte) {
@@ -120,16 +144,4 @@ func (l *Log) Close() {
 			w.Close()
 		}
 	}
-}
-
-func field(_ []string, a slog.Attr) slog.Attr {
-	switch {
-	case a.Key == slog.LevelKey:
-		return slog.Attr{}
-	case a.Key == slog.MessageKey:
-		a.Key = "event"
-	case a.Value.Kind() == slog.KindString && len(a.Value.String()) > maxValue:
-		a.Value = slog.StringValue(strings.ToValidUTF8(a.Value.String()[:maxValue], "") + "…")
-	}
-	return a
 }

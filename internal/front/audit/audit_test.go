@@ -49,7 +49,7 @@ func TestALineHasItsVersionAndIsWrittenBeforeItsCallerGoesOn(t *testing.T) {
 		var out reader
 		audit.New(&out, nil).Event("reload", "policy", "a\n\"b", "run_id", strings.Repeat("长", 1<<20))
 		line := out.String()
-		if got := gjson.Get(line, "[version,event,policy]").Raw; got != `[1,"reload","a\n\"b"]` {
+		if got := gjson.Get(line, "[version,event,policy]").Raw; got != `[2,"reload","a\n\"b"]` {
 			t.Errorf("got %s", got)
 		}
 		if len(line) > 2<<10 || !strings.HasSuffix(line, "长…\"}\n") {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/chain"
@@ -15,18 +17,30 @@ import (
 
 // Trail records the checks of one exchange. Like the exchange, it serves one goroutine.
 type Trail struct {
+	// RequestID is in each of the trail's lines. It may be changed before the first check.
+	RequestID string
+
 	log    *Log
 	policy *policy.Policy
 	run    *view.Context
 	// runs holds what the guards of the check under way have objected to.
 	runs []chain.GuardRun
+
+	// last is the newest check, and spent the time that the guards of all have taken.
+	last  *view.Request
+	spent time.Duration
+	// objected is true once there is a line, other than a background guard's.
+	objected bool
+	// namesAreText is true once a guard has found something in the name of the tool or the model. Background guards read it too.
+	namesAreText atomic.Bool
 }
 
 type trailKey struct{}
 
 // Follow records each check that x makes under the returned context. It sets x.Decided. The host must have Observe as an observer.
+// The lines have the id that [WithRequest] gave to ctx.
 func (l *Log) Follow(ctx context.Context, x *chain.Exchange) (context.Context, *Trail) {
-	t := &Trail{log: l, policy: x.Settings(), run: cmp.Or(x.Run, &view.Context{})}
+	t := &Trail{RequestID: requestOf(ctx), log: l, policy: x.Settings(), run: cmp.Or(x.Run, &view.Context{})}
 	x.Decided = t.decided
 	x.Used = t.used
 	return context.WithValue(ctx, trailKey{}, t), t
@@ -35,17 +49,29 @@ func (l *Log) Follow(ctx context.Context, x *chain.Exchange) (context.Context, *
 // Observe is the observer that tells a context's Trail of each guard's run.
 func Observe(ctx context.Context, run chain.GuardRun) {
 	t, ok := ctx.Value(trailKey{}).(*Trail)
-	switch {
-	case !ok, run.Effect == chain.EffectPass:
-	case run.Background:
+	if !ok {
+		return
+	}
+	if !run.Background {
+		t.spent += run.Duration
+	}
+	if run.Effect == chain.EffectPass {
+		return
+	}
+	r := chain.RequestOf(run)
+	if tool, model := t.names(r); foundIn(run, tool) || foundIn(run, model) {
+		t.namesAreText.Store(true)
+	}
+	if run.Background {
 		// This is another goroutine, and the exchange may be over.
-		t.record(run, "")
-	default:
+		t.write(r, run, "")
+	} else {
 		t.runs = append(t.runs, run)
 	}
 }
 
 func (t *Trail) decided(r *view.Request, d chain.Decision) {
+	t.last = r
 	explained := d.Verdict == chain.Pass
 	for _, run := range t.runs {
 		t.record(run, d.ApprovalID)
@@ -62,6 +88,7 @@ func (t *Trail) decided(r *view.Request, d chain.Decision) {
 
 // Failed records a request that was refused without a check. The stage may be empty, and the reason must not quote the request.
 func (t *Trail) Failed(stage abi.Stage, reason string) {
+	t.last = nil
 	t.record(t.unexplained(stage, chain.Error, reason), "")
 }
 
@@ -70,10 +97,21 @@ func (t *Trail) Refused(r *wire.Refusal) {
 	switch {
 	case r == nil, r.Decided:
 	case r.Code == wire.CodeBlocked:
+		t.last = nil
 		t.record(t.unexplained(r.Stage, chain.Block, r.Message), "")
 	default:
 		t.Failed(r.Stage, r.Code)
 	}
+}
+
+// End tells the log's Heard of an exchange whose checks all passed. That has no line.
+func (t *Trail) End() {
+	if t.objected || t.last == nil || t.log.Heard == nil {
+		return
+	}
+	run := t.unexplained(t.last.Stage, chain.Pass, "")
+	run.Duration = t.spent
+	t.log.Heard(t.describe(t.last, run))
 }
 
 func (t *Trail) unexplained(stage abi.Stage, verdict chain.Verdict, reason string) chain.GuardRun {
@@ -84,12 +122,27 @@ func (t *Trail) unexplained(stage abi.Stage, verdict chain.Verdict, reason strin
 }
 
 func (t *Trail) record(run chain.GuardRun, approvalID string) {
+	t.objected = true
+	t.write(t.last, run, approvalID)
+}
+
+// write makes the line for a run on a request, which may be nil.
+func (t *Trail) write(r *view.Request, run chain.GuardRun, approvalID string) {
+	record := t.describe(r, run)
+	record.Reason = bounded(t.reason(run))
+	if run.Effect == chain.EffectAsk {
+		record.ApprovalID = approvalID
+	}
+	if t.log.Heard != nil {
+		t.log.Heard(record)
+	}
+
 	fields := []any{
 		"stage", string(run.Stage),
 		"guard", run.Guard,
-		"verdict", string(run.Verdict),
+		"verdict", verdict(run),
 		"tenant", run.Tenant,
-		"duration_ms", float64(run.Duration.Microseconds()) / 1000,
+		"duration_ms", record.DurationMS,
 		"policy", t.policy.Digest,
 	}
 	optional := func(key, value string) {
@@ -97,16 +150,50 @@ func (t *Trail) record(run chain.GuardRun, approvalID string) {
 			fields = append(fields, key, value)
 		}
 	}
+	optional("tool", record.Tool)
+	optional("model", record.Model)
 	optional("run_id", run.RunID)
 	optional("session_id", run.SessionID)
-	if run.Effect == chain.EffectAsk {
-		optional("approval_id", approvalID)
+	optional("approval_id", record.ApprovalID)
+	if record.Findings > 0 {
+		fields = append(fields, "findings", record.Findings)
 	}
-	if len(run.Spans) > 0 {
-		fields = append(fields, "findings", len(run.Spans))
+	optional("reason", record.Reason)
+	t.Event(string(run.Effect), fields...)
+}
+
+// Event is Log.Event with the request's id.
+func (t *Trail) Event(name string, fields ...any) {
+	t.log.Event(name, append([]any{"request_id", t.RequestID}, fields...)...)
+}
+
+func (t *Trail) describe(r *view.Request, run chain.GuardRun) *Record {
+	tool, model := t.names(r)
+	return &Record{
+		Time: time.Now(), RequestID: t.RequestID, Effect: run.Effect, Tenant: run.Tenant, Stage: run.Stage, Guard: run.Guard,
+		Tool: tool, Model: model, Findings: len(run.Spans), DurationMS: milliseconds(run.Duration),
 	}
-	optional("reason", t.reason(run))
-	t.log.Event(string(run.Effect), fields...)
+}
+
+// names returns those of the tool and the model of a request, which may be nil.
+func (t *Trail) names(r *view.Request) (tool, model string) {
+	switch {
+	case t.namesAreText.Load():
+		return "", ""
+	case r == nil:
+		return "", AsName(t.run.Model.Str())
+	case r.Tool != nil:
+		tool = AsName(r.Tool.Name)
+	}
+	return tool, AsName(r.Context.Model.Str())
+}
+
+// verdict is the guard's own, unless its finding was taken out and the request went on.
+func verdict(run chain.GuardRun) string {
+	if run.Effect == chain.EffectRedact || run.Effect == chain.EffectWithhold {
+		return string(run.Effect)
+	}
+	return string(run.Verdict)
 }
 
 // reason trusts only built-in guards. The author of any other may have put checked text in its reason or its error.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 const maxSessions = 256
@@ -42,6 +44,9 @@ func isLocal(r *http.Request) bool {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	requestID := audit.RequestID(r.Header.Get(audit.RequestHeader))
+	w.Header().Set(audit.RequestHeader, requestID)
+	r = r.WithContext(audit.WithRequest(r.Context(), requestID))
 	if !isLocal(r) {
 		http.Error(w, "guardrail: only this machine's clients are served", http.StatusForbidden)
 		return

@@ -10,6 +10,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
+	"github.com/guardrail/guardrail/internal/front/audit"
 )
 
 // A refusal is a check that did not pass.
@@ -28,13 +29,15 @@ type judge struct {
 	*session
 	ctx      context.Context
 	exchange *chain.Exchange
+	trail    *audit.Trail
 	err      error
 }
 
 func (s *session) newJudge(ctx context.Context) *judge {
 	x := s.connection.Begin()
-	ctx, _ = s.Audit.Follow(ctx, x)
-	return &judge{session: s, ctx: ctx, exchange: x}
+	// A notification, or a message of the server's own, has no id so far.
+	ctx, trail := s.Audit.Follow(audit.WithRequest(ctx, ""), x)
+	return &judge{session: s, ctx: ctx, exchange: x, trail: trail}
 }
 
 // judge runs f while no other check of the session does. The caller must end the exchange.

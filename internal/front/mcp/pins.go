@@ -60,7 +60,7 @@ func (j *judge) holdIfChanged(name string, definition, masked jsondoc.Value) err
 	case status == state.Rejected:
 		return errors.New("this tool's definition has changed, and the change was rejected")
 	}
-	j.Audit.Event("tool_held", "tenant", j.Tenant, "run_id", j.connection.Run.RunID, "approval_id", approval.ID)
+	j.trail.Event("tool_held", "tenant", j.Tenant, "run_id", j.connection.Run.RunID, "approval_id", approval.ID)
 	return fmt.Errorf("this tool's definition has changed, so it is held until the user accepts that by running `%s %s`",
 		j.AcceptCommand, approval.ID)
 }

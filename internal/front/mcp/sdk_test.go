@@ -279,5 +279,6 @@ func TestTheAuditLogHasEachEffectAndNoText(t *testing.T) {
 	log, err := os.ReadFile(file)
 	must(t, err)
 	wantIn(t, string(log), `"event":"withhold"`, `"event":"redact"`, `"event":"block"`, `"run_id"`)
+	wantIn(t, string(log), `"request_id":"2"`, `"tool":"page"`, `"verdict":"withhold"`, `"request_id":"3"`, `"tool":"mail"`)
 	wantNotIn(t, string(log), secret, poison)
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -104,6 +105,7 @@ func (s *session) routed(ctx context.Context, via route) route {
 
 // answer returns the response to a client's request.
 func (s *session) answer(ctx context.Context, m message, via route) []byte {
+	ctx = audit.WithRequest(ctx, cmp.Or(m.id.Str(), string(m.id.JSON())))
 	if m.method == methodCall {
 		return s.callTool(ctx, m, via)
 	}

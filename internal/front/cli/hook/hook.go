@@ -125,7 +125,8 @@ func (h *Hook) Answer(ctx context.Context, r io.Reader) (*Reply, error) {
 func (h *Hook) recordFailure(e *event, err error) {
 	_, recorded := errors.AsType[*host.GuardError](err)
 	if h.Audit != nil && !recorded {
-		h.Audit.Event(string(host.Error), "stage", string(stages[e.moment]), "guard", "", "verdict", string(host.Error),
+		h.Audit.Event(string(host.Error), "request_id", audit.RequestID(e.toolID), "tool", audit.AsName(e.toolName),
+			"stage", string(stages[e.moment]), "guard", "", "verdict", string(host.Error),
 			"tenant", h.Tenant, "run_id", e.sessionID, "session_id", e.sessionID, "reason", err.Error())
 	}
 }

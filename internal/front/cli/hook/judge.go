@@ -49,7 +49,7 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 		return outcome{}, err
 	}
 	if h.Audit != nil {
-		ctx, _ = h.Audit.Follow(ctx, x)
+		ctx, _ = h.Audit.Follow(audit.WithRequest(ctx, e.toolID), x)
 	}
 	o, err := t.check(ctx, x)
 	x.End(ctx, o.action != refuse)
@@ -91,6 +91,7 @@ func (t *trial) add(stage abi.Stage, tool *view.Tool) *view.Request {
 		Text("permission_mode", e.body.Member("permission_mode").Str()).
 		Text("project_dir", t.ProjectDir)
 	run := &view.Context{RunID: e.sessionID, SessionID: e.sessionID, Tenant: t.Tenant, Deps: jsondoc.Assembled(deps.JSON())}
+	run.Model = e.body.Member("model")
 	r := &view.Request{Stage: stage, Context: run, Tool: tool}
 	t.requests = append(t.requests, r)
 	return r
