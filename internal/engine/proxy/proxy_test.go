@@ -28,7 +28,7 @@ func TestACleanExchangeIsForwardedByteForByte(t *testing.T) {
 	if want := "/v1/chat/completions?api-version=1 Bearer theirs t1\n" + request; heard.String() != want {
 		t.Errorf("the upstream got %s, want %s", &heard, want)
 	}
-	if res.Body != reply || res.Header.Get("X-Request-Id") != "r1" {
+	if res.Body != reply || res.Header.Get("X-Upstream-Request-Id") != "r1" {
 		t.Errorf("the client got %v", res)
 	}
 }

@@ -26,8 +26,8 @@ import (
 func newServe() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the policy as a check API, a playground and a guarding proxy",
-		Long: "Serve the policy as a check API, a playground and a guarding proxy for OpenAI's and Anthropic's APIs.\n\n" +
+		Short: "Serve the policy as a check API, a console and a guarding proxy",
+		Long: "Serve the policy as a check API, a console and a guarding proxy for OpenAI's and Anthropic's APIs.\n\n" +
 			"The policy reloads when its files change, and on SIGHUP. The audit log goes to standard output.",
 		Example:           "  guardrail serve --upstream https://api.openai.com/v1",
 		Args:              cobra.NoArgs,

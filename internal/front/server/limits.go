@@ -51,6 +51,7 @@ func tooLarge(limit int) *wire.Refusal {
 // WriteHeader implements http.ResponseWriter.
 func (c *call) WriteHeader(status int) {
 	c.status = status
+	c.keepRequestID()
 	c.allowWrite()
 	c.ResponseWriter.WriteHeader(status)
 }
@@ -59,6 +60,7 @@ func (c *call) WriteHeader(status int) {
 func (c *call) Write(p []byte) (written int, err error) {
 	if c.status == 0 {
 		c.status = http.StatusOK
+		c.keepRequestID()
 	}
 	for n := 0; written < len(p) && err == nil; written += n {
 		c.allowWrite()

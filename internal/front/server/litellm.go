@@ -30,6 +30,7 @@ func (c *call) answerLiteLLM(judge func(*litellm.Call, context.Context, *chain.E
 		c.refuse(wire.Invalid(err))
 		return
 	}
+	c.adoptRequestID(request.ID())
 	x := c.begin(request.Context(c.tenant()))
 	answer, r := judge(request, c.r.Context(), x)
 	if r != nil {

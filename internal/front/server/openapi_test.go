@@ -49,6 +49,7 @@ func TestAnswersMatchTheOpenAPIFile(t *testing.T) {
 	}
 	matches(check, "{}", acme)
 	matches("GET /readyz", "", acme)
+	matches(decisions, "", acme)
 	id := gjson.Get(matches("GET /v1/approvals", "", boss), "approvals.0.id").String()
 	matches("GET /v1/reviewer", "", boss)
 	matches("GET /v1/approvals/"+id, "", boss)

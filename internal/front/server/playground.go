@@ -2,16 +2,17 @@ package server
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
 
-	"github.com/guardrail/guardrail/internal/front/server/console"
-
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/format/wire"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/front/server/console"
 )
 
-func asset(name string) func(*call) {
-	return func(c *call) { console.Serve(c, c.r, name) }
-}
+func (c *call) console() { console.Serve(c, c.r, c.r.PathValue("file")) }
 
 // maxPlayground is small because the answer repeats the text for each guard that marks some of it.
 const maxPlayground = 256 << 10
@@ -41,6 +42,27 @@ func (c *call) playground() {
 		c.refuse(tooLarge(maxPlayground))
 		return
 	}
+	var form console.Form
+	if json.Unmarshal(c.body, &form) != nil {
+		c.refuse(wire.Invalid(errors.New(`the body must be an object with the strings "stage", "tool" and "text"`)))
+		return
+	}
+	request, err := form.Request()
+	if mistyped, ok := errors.AsType[*jsondoc.SyntaxError](err); ok {
+		c.writeJSON(http.StatusOK, map[string]any{
+			"mistyped": map[string]any{"line": mistyped.Line, "column": mistyped.Column, "cause": mistyped.Cause.Error()},
+		})
+		return
+	}
+	if err != nil {
+		c.refuse(wire.Invalid(err))
+		return
+	}
+	c.body = request
+	c.checkAndShow()
+}
+
+func (c *call) checkAndShow() {
 	runs := []shownRun{}
 	show := func(run host.GuardRun) {
 		shown := shownRun{Guard: run.Guard, Effect: run.Effect, Reason: run.Reason, Microseconds: run.Duration.Microseconds()}
@@ -53,5 +75,5 @@ func (c *call) playground() {
 	}
 	c.r = c.r.WithContext(context.WithValue(c.r.Context(), showKey{}, show))
 	d := c.checkBody()
-	c.writeJSON(http.StatusOK, map[string]any{"decision": d, "runs": runs, "policy": c.Digest})
+	c.writeJSON(http.StatusOK, map[string]any{"decision": d, "runs": runs, "policy": c.Digest, "request_id": c.id})
 }

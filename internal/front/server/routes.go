@@ -25,6 +25,8 @@ type call struct {
 	key  *policy.Key
 	body []byte
 
+	// id is the request's, in its response and its audit lines.
+	id      string
 	status  int
 	entered bool
 	// uploading is the memory that the call holds until its checks begin, and working what it holds from then on.
@@ -67,9 +69,9 @@ var routes = []*route{
 	{pattern: "GET /readyz", handle: (*call).ready},
 	{pattern: "GET /metrics", access: anyKey, handle: (*call).metrics},
 	{pattern: "GET /openapi.json", handle: (*call).openAPI},
-	{pattern: "GET /{$}", handle: asset("playground.html")},
-	{pattern: "GET /playground.js", handle: asset("playground.js")},
-	{pattern: "GET /playground.css", handle: asset("playground.css")},
+	{pattern: "GET /v1/decisions", access: anyKey, handle: (*call).decisions},
+	{pattern: "GET /{$}", handle: (*call).console},
+	{pattern: "GET /console/{file}", handle: (*call).console},
 	{pattern: "POST /playground/check", access: callers, handle: (*call).playground},
 	{pattern: "/", handle: (*call).unknown},
 }
@@ -83,7 +85,11 @@ func (s *Server) newRoutes() *http.ServeMux {
 }
 
 // ServeHTTP implements http.Handler.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// It is set here so that the redirects of the ServeMux have one too.
+	w.Header().Set(audit.RequestHeader, audit.RequestID(r.Header.Get(audit.RequestHeader)))
+	s.routes.ServeHTTP(w, r)
+}
 
 func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	v, err := s.pin()
@@ -96,9 +102,13 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 		route = passedThrough
 	}
 	c := &call{ResponseWriter: w, version: v, server: s, route: route, uploading: share{room: &s.uploads}, working: share{room: &s.work}}
+	c.id = w.Header().Get(audit.RequestHeader)
 	ctx, finish := s.telemetry.start(c, r)
 	defer finish()
-	c.r = r.WithContext(ctx)
+	c.r = r
+	if ctx != r.Context() {
+		c.r = r.WithContext(ctx)
+	}
 	if r.ContentLength != 0 {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(v.Server.ClientTimeout))
 	}
@@ -112,6 +122,9 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	}
 	if refusal == nil {
 		route.handle(c)
+		if c.trail != nil {
+			c.trail.End()
+		}
 		return
 	}
 	if r.ContentLength != 0 {

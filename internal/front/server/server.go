@@ -3,7 +3,6 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +21,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
 	"github.com/guardrail/guardrail/internal/front/audit"
+	"github.com/guardrail/guardrail/internal/front/server/recent"
 	"github.com/guardrail/guardrail/internal/front/server/webhook"
 )
 
@@ -50,6 +50,7 @@ type Server struct {
 	config    Config
 	host      *chain.Policies
 	audit     *audit.Log
+	recent    *recent.Decisions
 	telemetry *telemetry
 	routes    *http.ServeMux
 	transport *http.Transport
@@ -83,13 +84,15 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 	if err := checkUpstreams("--upstream", config.Upstream, "--anthropic-upstream", config.AnthropicUpstream); err != nil {
 		return nil, err
 	}
+	s.recent = recent.New()
+	s.audit.Heard = s.recent.Add
 	var err error
 	if s.telemetry, err = newTelemetry(s); err != nil {
 		return nil, err
 	}
 	// The host's own log would repeat the audit log.
-	h, err := load(s.telemetry.observe, host.WithObserver(audit.Observe), host.WithObserver(showRun),
-		host.WithObserver(s.telemetry.tenants.observe),
+	h, err := load(s.telemetry.traceRuns, host.WithObserver(audit.Observe), host.WithObserver(showRun),
+		host.WithObserver(s.telemetry.observe), host.WithObserver(s.recent.Observe),
 		host.WithLogger(slog.New(slog.DiscardHandler)), func(o *chain.Options) { o.Validate, o.TenantFailed = s.validate, s.tenantFailed })
 	if err != nil {
 		return nil, err
@@ -146,7 +149,7 @@ func (s *Server) pin() (*version, error) {
 // Close waits for the requests under way and for background guards, and frees the policy. It fails if audit lines were lost.
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
-	err := errors.Join(s.host.Close(), s.telemetry.meters.Shutdown(context.Background()))
+	err := s.host.Close()
 	s.webhooks.Close()
 	s.audit.Close()
 	if _, lost := s.audit.Missed(); lost > 0 {

@@ -184,7 +184,7 @@ func TestAPageFromAnotherOriginIsRefused(t *testing.T) {
 	}
 	s.Do(check, input("hi"), "Origin: "+s.URL).Want(t, 200)
 	s.Do(check, input("hi"), "Host: [::1]:8787").Want(t, 200)
-	s.Do("GET /", "", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Mode: navigate").Want(t, 200, "playground")
+	s.Do("GET /", "", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Mode: navigate").Want(t, 200, "Playground")
 }
 
 func TestUnsafeOrFaultySettingsStopTheStart(t *testing.T) {

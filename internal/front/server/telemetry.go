@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -11,24 +10,23 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.opentelemetry.io/otel/attribute"
-	exporter "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/propagation"
-	"go.opentelemetry.io/otel/sdk/metric"
-	"go.opentelemetry.io/otel/sdk/metric/exemplar"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/host/otel"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 )
 
 type telemetry struct {
-	observe  host.Option
-	handler  http.Handler
-	meters   *metric.MeterProvider
-	tracer   trace.Tracer
-	requests *prometheus.HistogramVec
-	reloads  *prometheus.CounterVec
-	tenants  metricsByTenant
+	// traceRuns gives each run of a guard a span, if there is a tracer.
+	traceRuns host.Option
+	handler   http.Handler
+	tracer    trace.Tracer
+	requests  *prometheus.HistogramVec
+	reloads   *prometheus.CounterVec
+	guards    *guardMetrics
+	tenants   metricsByTenant
 }
 
 func newRequestsMetric() *prometheus.HistogramVec {
@@ -43,6 +41,7 @@ func newTelemetry(s *Server) (*telemetry, error) {
 	t := &telemetry{
 		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		requests: newRequestsMetric(),
+		guards:   newGuardMetrics(registry),
 		reloads: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "guardrail_reloads_total", Help: "Reloads of the policy.",
 		}, []string{"result"}),
@@ -71,19 +70,21 @@ func newTelemetry(s *Server) (*telemetry, error) {
 			_, lost := s.audit.Missed()
 			return float64(lost)
 		}))
-	reader, errReader := exporter.New(exporter.WithRegisterer(registry), exporter.WithoutScopeInfo(), exporter.WithoutTargetInfo())
-	if errReader != nil {
-		return nil, errReader
+	if s.config.Traces == nil {
+		t.traceRuns = func(*chain.Options) {}
+		return t, nil
 	}
-	t.meters = metric.NewMeterProvider(metric.WithReader(reader), metric.WithExemplarFilter(exemplar.AlwaysOffFilter))
-	if s.config.Traces != nil {
-		t.tracer = s.config.Traces.Tracer("github.com/guardrail/guardrail/internal/front/server")
-	}
+	t.tracer = s.config.Traces.Tracer("github.com/guardrail/guardrail/internal/front/server")
 	var err error
-	if t.observe, err = otel.Observe(s.config.Traces, t.meters); err != nil {
-		return nil, errors.Join(err, t.meters.Shutdown(context.Background()))
+	t.traceRuns, err = otel.Observe(s.config.Traces, nil)
+	return t, err
+}
+
+func (t *telemetry) observe(_ context.Context, run host.GuardRun) {
+	t.guards.count(&run)
+	if run.Tenant != "" {
+		t.tenants.count(&run)
 	}
-	return t, nil
 }
 
 // start begins a request's span, under the caller's if it sent a traceparent header.

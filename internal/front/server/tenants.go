@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"net/http"
 	"sync"
 
@@ -28,9 +27,7 @@ func (all *metricsByTenant) of(tenant string) *tenantMetrics {
 		m := &tenantMetrics{
 			handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 			requests: newRequestsMetric(),
-			runs: prometheus.NewCounterVec(prometheus.CounterOpts{
-				Name: "guardrail_guard_runs_total", Help: "Runs of a guard, by what the policy made of each.",
-			}, []string{"stage", "guard", "effect"}),
+			runs:     newRunsMetric(),
 		}
 		registry.MustRegister(m.requests, m.runs)
 		known, _ = all.known.LoadOrStore(tenant, m)
@@ -38,7 +35,7 @@ func (all *metricsByTenant) of(tenant string) *tenantMetrics {
 	return known.(*tenantMetrics)
 }
 
-func (all *metricsByTenant) observe(_ context.Context, run host.GuardRun) {
+func (all *metricsByTenant) count(run *host.GuardRun) {
 	if known, ok := all.known.Load(run.Tenant); ok {
 		known.(*tenantMetrics).runs.WithLabelValues(string(run.Stage), run.Guard, string(run.Effect)).Inc()
 	}

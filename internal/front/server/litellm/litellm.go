@@ -70,7 +70,7 @@ func (c *Call) Context(tenant string) *view.Context {
 	run := &view.Context{
 		Tenant: cmp.Or(tenant,
 			data.Member("user_api_key_team_id").Str(), data.Member("user_api_key_user_id").Str(), data.Member("user_api_key_hash").Str()),
-		RunID:   cmp.Or(c.body.Member("litellm_trace_id").Str(), c.body.Member("litellm_call_id").Str()),
+		RunID:   cmp.Or(c.body.Member("litellm_trace_id").Str(), c.ID()),
 		Proxied: true,
 		Model:   c.body.Member("model"),
 		// LiteLLM sends no count, and asks about one stream many times, so an estimate would only grow.
@@ -82,9 +82,12 @@ func (c *Call) Context(tenant string) *view.Context {
 	return run
 }
 
+// ID is LiteLLM's for the call to the model, which its client gets as X-Litellm-Call-Id. It may be empty.
+func (c *Call) ID() string { return c.body.Member("litellm_call_id").Str() }
+
 // name ties the check of a response to that of its request. It is empty if LiteLLM gave no id.
 func (c *Call) name() string {
-	if id := c.body.Member("litellm_call_id").Str(); id != "" {
+	if id := c.ID(); id != "" {
 		return "litellm " + id
 	}
 	return ""

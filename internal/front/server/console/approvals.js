@@ -1,0 +1,81 @@
+// The approvals that wait, and the one that the address names.
+// Nothing but the reviewer opens one, so a click can never land on a call that has just taken another's place.
+
+import { approvalDetails, exactly } from "./approval.js";
+import { ask, messageOf, needsKey, poll } from "./api.js";
+import { badge, byId, element, facts, faint, fill, heading, noRows, reveal } from "./dom.js";
+import { timeElement } from "./format.js";
+import { reopen, route } from "./route.js";
+
+/** @typedef {import("./approval.js").Approval} Approval */
+
+/** @param {Approval} a */
+function row(a) {
+  const link = element("a", { href: `#approvals/${a.id}`, ariaCurrent: a.id === route().id ? "true" : null },
+    heading(element("strong", {}, a.subject?.name ?? a.stage), a.created && timeElement(a.created)),
+    element("p", {}, a.reason),
+    facts({ tenant: a.tenant, guard: a.guard }));
+  return element("li", {}, link);
+}
+
+/** @param {unknown} error */
+const trouble = (error) => [badge("error"), " ", messageOf(error)];
+
+/** @param {string} path of the approval @param {AbortSignal} signal */
+function answerForm(path, signal) {
+  const note = element("input", { id: "note", maxLength: 1000, autocomplete: "off" });
+  const outcome = element("p", { id: "refused", role: "alert" });
+  const buttons = [
+    element("button", { id: "approve", className: "approved", onclick: () => settle("approve") }, "Approve once"),
+    element("button", { id: "reject", className: "rejected", onclick: () => settle("reject") }, "Reject"),
+  ];
+  /** @param {string} answer */
+  async function settle(answer) {
+    for (const button of buttons) button.disabled = true;
+    try {
+      await ask(`${path}/${answer}`, { body: { note: note.value.trim() }, signal });
+      reopen();
+    } catch (error) {
+      fill(outcome, trouble(error));
+      for (const button of buttons) button.disabled = false;
+    }
+  }
+  return [element("label", {}, "Note, which the caller can read", note), element("p", { className: "actions" }, ...buttons), outcome];
+}
+
+/** @param {string} id @param {AbortSignal} signal */
+async function showOne(id, signal) {
+  const path = `v1/approvals/${encodeURIComponent(id)}`;
+  try {
+    /** @type {Approval} */
+    const a = await ask(path, { signal, parse: exactly });
+    fill(byId("approval"), [...approvalDetails(a), ...(a.status === "pending" ? answerForm(path, signal) : [])]);
+  } catch (error) {
+    if (!signal.aborted && !needsKey(error)) fill(byId("approval"), [element("p", {}, ...trouble(error))]);
+  }
+}
+
+/** @param {AbortSignal} signal */
+export function openApprovals(signal) {
+  const { id } = route();
+  let listed = "";
+  fill(byId("approval"), []);
+
+  /** @param {{reviewer: {name: string, tenants?: string[]}, approvals: Approval[]}} answer */
+  async function show({ reviewer, approvals }) {
+    const ids = approvals.map((a) => a.id);
+    if (listed === JSON.stringify(ids)) return;
+    const isFirst = listed === "";
+    const hasGone = listed.includes(JSON.stringify(id)) && !ids.includes(id);
+    listed = JSON.stringify(ids);
+    fill(byId("waiting"), ids.length > 0 ? approvals.map(row) : noRows("Nothing waits for approval."));
+    fill(byId("reviewer"), [`You review as ${reviewer.name}, for ${reviewer.tenants?.join(", ") ?? "all tenants"}.`]);
+    if (!id) {
+      fill(byId("approval"), [ids.length > 0 && faint("Choose one to see the call and the turns before it.")]);
+    } else if (isFirst || hasGone) {
+      await showOne(id, signal);
+      if (isFirst) reveal(byId("approval"));
+    }
+  }
+  poll("v1/approvals", signal, show);
+}

@@ -1,0 +1,3 @@
+package console_test
+
+const askAboutRefunds = "\n[[tool_call]]\nguard = 'tools'\nconfig = { ask = ['refund'] }\n"
