@@ -103,3 +103,8 @@ func TestDecisionsNeedAKeyWhereOnlyReviewersHaveOne(t *testing.T) {
 	s.Do(decisions, "").Want(t, 401)
 	s.Do(decisions, "", boss).Want(t, 200)
 }
+
+func TestThePlaygroundDoesNotPassARequestThatItHasNotRead(t *testing.T) {
+	s := servertest.Start(t, words("input", "block", "acorn"), nil)
+	s.Do("POST /playground/check", input("acorn")).Want(t, 400)
+}

@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guardrail/guardrail/host"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
@@ -43,7 +45,7 @@ func (c *call) playground() {
 		return
 	}
 	var form console.Form
-	if json.Unmarshal(c.body, &form) != nil {
+	if json.Unmarshal(c.body, &form, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)) != nil {
 		c.refuse(wire.Invalid(errors.New(`the body must be an object with the strings "stage", "tool" and "text"`)))
 		return
 	}

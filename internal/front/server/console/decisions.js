@@ -48,10 +48,11 @@ function row(d) {
       badge(d.effect),
       d.guard && element("strong", {}, d.guard),
       element("span", { className: "faint" }, passed ? "no guard objected" : d.stage),
+      d.duration_ms > 0 && element("span", { className: "faint" }, duration(d.duration_ms)),
       d.approval_id && element("a", { href: `#approvals/${d.approval_id}` }, "Review"),
       timeElement(d.time)),
     d.reason && element("p", {}, d.reason),
-    facts({ tenant: d.tenant, tool: d.tool, model: d.model, request: d.request_id, took: d.duration_ms && duration(d.duration_ms) }));
+    facts({ tenant: d.tenant, tool: d.tool, model: d.model, request: d.request_id }));
 }
 
 /** @param {Report} report */

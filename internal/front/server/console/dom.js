@@ -56,11 +56,11 @@ export const noRows = (text) => [element("li", {}, faint(text))];
 
 /**
  * A line of named values, without those that are empty.
- * @param {Record<string, string | number | undefined>} named
+ * @param {Record<string, string | undefined>} named
  */
 export function facts(named) {
   const given = Object.entries(named).filter(([, value]) => value);
-  const items = given.map(([name, value]) => element("span", {}, `${name} `, element("code", {}, String(value))));
+  const items = given.map(([name, value]) => element("span", {}, `${name} `, element("code", {}, value)));
   return element("p", { className: "facts" }, ...items);
 }
 
