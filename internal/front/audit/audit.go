@@ -13,6 +13,7 @@ package audit
 
 import (
 	"io"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -82,10 +83,13 @@ func encode(event string, fields ...any) []byte {
 		Int("version", Version)
 	for i := 0; i+1 < len(fields); i += 2 {
 		key, _ := fields[i].(string)
-		if text, ok := fields[i+1].(string); ok {
-			line = line.Text(key, bounded(text))
-		} else {
-			line = line.Add(key, jsondoc.Encode(fields[i+1]))
+		switch value := fields[i+1].(type) {
+		case string:
+			line = line.Text(key, bounded(value))
+		case float64:
+			line = line.Add(key, strconv.AppendFloat(nil, value, 'f', -1, 64))
+		default:
+			line = line.Add(key, jsondoc.Encode(value))
 		}
 	}
 	return append(line.JSON(), '\n')
