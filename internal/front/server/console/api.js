@@ -8,15 +8,11 @@ const pollMilliseconds = 3000;
 const pollTimeout = 30_000;
 
 /** Failure is a request that got no good answer. */
-export class Failure extends Error {
+class Failure extends Error {
   /** @param {string} message @param {string} [code] the server's own */
   constructor(message, code = "") {
     super(message);
     this.code = code;
-  }
-
-  get needsKey() {
-    return this.code === "invalid_api_key" || this.code === "wrong_key";
   }
 }
 
@@ -66,8 +62,11 @@ export async function ask(path, options) {
   throw new Failure("This needs a key.", "invalid_api_key");
 }
 
+/** @param {unknown} error @param {string} code */
+export const hasCode = (error, code) => error instanceof Failure && error.code === code;
+
 /** @param {unknown} error */
-export const needsKey = (error) => error instanceof Failure && error.needsKey;
+export const needsKey = (error) => hasCode(error, "invalid_api_key") || hasCode(error, "wrong_key");
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -77,8 +76,7 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
  * @param {unknown} [error]
  */
 export function showTrouble(error) {
-  const isClosed = error instanceof Failure && error.code === "no_approver_key";
-  document.body.classList.toggle("locked", isClosed || needsKey(error));
+  document.body.classList.toggle("locked", hasCode(error, "no_approver_key") || needsKey(error));
   document.body.classList.toggle("stale", Boolean(error));
   byId("notice").hidden = !error || needsKey(error);
   fill(byId("notice"), [Boolean(error) && messageOf(error)]);
@@ -88,7 +86,7 @@ export function showTrouble(error) {
  * Shows a route's answer now and every few seconds, until the signal fires or a key is needed.
  * @param {string} path
  * @param {AbortSignal} signal
- * @param {(answer: any) => void} show
+ * @param {(answer: any) => void | Promise<void>} show
  */
 export async function poll(path, signal, show) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
@@ -96,7 +94,7 @@ export async function poll(path, signal, show) {
     const isSelecting = getSelection()?.type === "Range";
     try {
       if (isFirst || (!document.hidden && !isSelecting)) {
-        show(await ask(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(pollTimeout)]) }));
+        await show(await ask(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(pollTimeout)]) }));
         showTrouble();
       }
     } catch (error) {

@@ -2,7 +2,7 @@
 // Nothing but the reviewer opens one, so a click can never land on a call that has just taken another's place.
 
 import { approvalDetails, exactly } from "./approval.js";
-import { ask, messageOf, needsKey, poll } from "./api.js";
+import { ask, hasCode, messageOf, poll } from "./api.js";
 import { badge, byId, element, facts, faint, fill, heading, noRows, reveal } from "./dom.js";
 import { timeElement } from "./format.js";
 import { reopen, route } from "./route.js";
@@ -51,31 +51,40 @@ async function showOne(id, signal) {
     const a = await ask(path, { signal, parse: exactly });
     fill(byId("approval"), [...approvalDetails(a), ...(a.status === "pending" ? answerForm(path, signal) : [])]);
   } catch (error) {
-    if (!signal.aborted && !needsKey(error)) fill(byId("approval"), [element("p", {}, ...trouble(error))]);
+    if (!hasCode(error, "no_approval")) throw error;
+    fill(byId("approval"), [element("p", {}, ...trouble(error))]);
   }
+}
+
+/** @param {AbortSignal} signal */
+async function showReviewer(signal) {
+  /** @type {{name: string, tenants?: string[]}} */
+  const { name, tenants } = await ask("v1/reviewer", { signal });
+  fill(byId("reviewer"), [`You review as ${name}, for ${tenants?.join(", ") ?? "all tenants"}.`]);
 }
 
 /** @param {AbortSignal} signal */
 export function openApprovals(signal) {
   const { id } = route();
-  let listed = "";
+  /** @type {string[] | undefined} */
+  let listed;
   fill(byId("approval"), []);
 
-  /** @param {{reviewer: {name: string, tenants?: string[]}, approvals: Approval[]}} answer */
-  async function show({ reviewer, approvals }) {
+  /** The open approval is drawn again only when it stops waiting, so that a note survives. @param {{approvals: Approval[]}} answer */
+  async function show({ approvals }) {
     const ids = approvals.map((a) => a.id);
-    if (listed === JSON.stringify(ids)) return;
-    const isFirst = listed === "";
-    const hasGone = listed.includes(JSON.stringify(id)) && !ids.includes(id);
-    listed = JSON.stringify(ids);
+    if (listed?.join() === ids.join()) return;
     fill(byId("waiting"), ids.length > 0 ? approvals.map(row) : noRows("Nothing waits for approval."));
-    fill(byId("reviewer"), [`You review as ${reviewer.name}, for ${reviewer.tenants?.join(", ") ?? "all tenants"}.`]);
+    if (!listed) await showReviewer(signal);
     if (!id) {
       fill(byId("approval"), [ids.length > 0 && faint("Choose one to see the call and the turns before it.")]);
-    } else if (isFirst || hasGone) {
+    } else if (!listed) {
       await showOne(id, signal);
-      if (isFirst) reveal(byId("approval"));
+      reveal(byId("approval"));
+    } else if (listed.includes(id) && !ids.includes(id)) {
+      await showOne(id, signal);
     }
+    listed = ids;
   }
   poll("v1/approvals", signal, show);
 }
