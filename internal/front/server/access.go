@@ -26,8 +26,9 @@ func (c *call) admit() *wire.Refusal {
 	case access == anyone:
 	case access == approvers && !slices.ContainsFunc(c.Server.Keys, func(k policy.Key) bool { return k.Approver }):
 		return refusal(http.StatusForbidden, "no_approver_key", "approvals need a key of their own; add [[server.reviewers]], or set approver_key_env under [server]")
-	case key == nil && (c.keyed || access == approvers):
-		return c.unknownKey()
+	case key == nil && c.needsKey():
+		c.Header().Set("WWW-Authenticate", "Bearer")
+		return refusal(http.StatusUnauthorized, "invalid_api_key", "the key is missing or unknown; send it as Authorization: Bearer KEY")
 	case access == approvers && !key.Approver:
 		return refusal(http.StatusForbidden, "wrong_key", "only a reviewer's key may see or settle approvals")
 	case access == callers && key != nil && key.Approver:
@@ -37,9 +38,9 @@ func (c *call) admit() *wire.Refusal {
 	return nil
 }
 
-func (c *call) unknownKey() *wire.Refusal {
-	c.Header().Set("WWW-Authenticate", "Bearer")
-	return refusal(http.StatusUnauthorized, "invalid_api_key", "the key is missing or unknown; send it as Authorization: Bearer KEY")
+func (c *call) needsKey() bool {
+	access := c.route.access
+	return c.keyed || access == approvers || access == viewers && len(c.Server.Keys) > 0
 }
 
 func (c *call) takeKey() (found *policy.Key) {

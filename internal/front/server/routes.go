@@ -43,6 +43,8 @@ const (
 	callers
 	approvers
 	anyKey
+	// viewers is anyKey, but wants a key also where only reviewers have them. One who is limited to tenants could else send none.
+	viewers
 )
 
 type route struct {
@@ -69,7 +71,7 @@ var routes = []*route{
 	{pattern: "GET /readyz", handle: (*call).ready},
 	{pattern: "GET /metrics", access: anyKey, handle: (*call).metrics},
 	{pattern: "GET /openapi.json", handle: (*call).openAPI},
-	{pattern: "GET /v1/decisions", access: anyKey, handle: (*call).decisions},
+	{pattern: "GET /v1/decisions", access: viewers, handle: (*call).decisions},
 	{pattern: "GET /{$}", handle: (*call).console},
 	{pattern: "GET /console/{file}", handle: (*call).console},
 	{pattern: "POST /playground/check", access: callers, handle: (*call).playground},
