@@ -50,6 +50,8 @@ func (c *check) chain(ctx context.Context) Decision {
 			continue
 		case c.exchange.scanning && !g.finds():
 			continue
+		case c.exchange.trying && (g.Background || g.Action == policy.Log):
+			continue
 		case g.Background:
 			c.later = append(c.later, backgroundJob{guard: g, doc: c.doc})
 			continue
@@ -69,7 +71,7 @@ func (c *check) chain(ctx context.Context) Decision {
 	if err := ctx.Err(); err != nil {
 		return Failed(stage, "", err)
 	}
-	if len(c.asks) > 0 && !c.exchange.learning {
+	if len(c.asks) > 0 && !c.exchange.learning && !c.exchange.trying {
 		return c.approval(ctx)
 	}
 	return c.passed()

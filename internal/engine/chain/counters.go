@@ -38,6 +38,9 @@ func (s *services) Take(c *guest.Call, key string, limit int, window time.Durati
 	if c.Request.Again || s.check.exchange.keeper.hasCounted(s.guard.Stage) {
 		return true, nil
 	}
+	if s.check.exchange.trying {
+		return limit > 0, nil
+	}
 	id, err := s.check.host.storedID(c.Context, s.guard)
 	if err != nil {
 		return false, err

@@ -87,6 +87,9 @@ type Exchange struct {
 	learning bool
 	// scanning is true while only the guards that find things in text run.
 	scanning bool
+	// trying is true where nothing may be counted or asked about.
+	trying bool
+	watch  *Watch
 	// changed notes the stages at which something was masked or withheld.
 	changed struct{ request, reply bool }
 }
@@ -136,6 +139,7 @@ func (x *Exchange) Check(ctx context.Context, r *view.Request) (*view.Request, D
 	if refusal != nil {
 		return r, x.decided(r, *refusal)
 	}
+	x.watch.begin(restored)
 	c := x.newCheck(restored)
 	d := c.chain(ctx)
 	if d.Verdict != Pass {
@@ -176,6 +180,7 @@ func (x *Exchange) Step(ctx context.Context, r *view.Request) Decision {
 }
 
 func (x *Exchange) decided(r *view.Request, d Decision) Decision {
+	x.watch.decided(r, d)
 	if x.Decided != nil {
 		x.Decided(r, d)
 	}

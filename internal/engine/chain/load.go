@@ -150,6 +150,9 @@ func (h *Policies) load(ctx context.Context, p *policy.Policy) (*loaded, error) 
 		return nil, err
 	}
 	l := &loaded{policy: p, models: models}
+	if h.options.modest {
+		l.quotas.Time = sandbox.NewShare()
+	}
 	if err := h.startAll(ctx, l, maxStarting); err != nil {
 		return nil, err
 	}

@@ -126,7 +126,7 @@ func (x *Exchange) learn(ctx context.Context, r *view.Request) *Stop {
 		if err != nil {
 			return faulty(r.Stage, err)
 		}
-		learner := &Exchange{Version: x.Version, Run: x.Run, History: whole, masks: x.masks, learning: true}
+		learner := &Exchange{Version: x.Version, Run: x.Run, History: whole, masks: x.masks, learning: true, trying: x.trying}
 		stop := learner.inLayers(ctx, abi.Input, abi.Trajectory)
 		learner.End(ctx, false)
 		if stop != nil && stop.Verdict == Error {

@@ -24,4 +24,7 @@ type Options struct {
 	TenantFailed func(tenant string, err error)
 	// Only, if set, picks the guards to start, for a process that knows all the checks that it will make.
 	Only func(*policy.Guard) bool
+
+	// modest holds all the guards to a tenant's share of the processors.
+	modest bool
 }

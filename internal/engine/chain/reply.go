@@ -63,6 +63,7 @@ func (x *Exchange) Beside(ctx context.Context, reply *transcript.Reply) ([]jsond
 // choiceTexts reports whether any of the model's words were changed.
 func (x *Exchange) choiceTexts(ctx context.Context, s *sweep, choice transcript.Choice, aside bool) (changed bool) {
 	if !x.judges(abi.Output) {
+		x.watch.unguardedTexts(choice.Entries, aside)
 		return false
 	}
 	transcribed := false

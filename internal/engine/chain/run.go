@@ -74,6 +74,7 @@ func (c *check) newRun(g *guard) GuardRun {
 // run calls one guard, applies its redaction, and reports the run.
 func (c *check) run(ctx context.Context, g *guard) GuardRun {
 	run := c.attempt(ctx, g)
+	c.exchange.watch.ran(g, run)
 	// What was said of an old result was reported when it was new.
 	isNews := !c.doc.Again || run.Effect == EffectBlock || run.Verdict == Error
 	if isNews && !c.exchange.learning {

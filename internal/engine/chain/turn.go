@@ -71,6 +71,7 @@ func (x *Exchange) toModel(ctx context.Context, stages ...abi.Stage) *Stop {
 	}
 	for _, stage := range stages {
 		if !x.Has(stage) && !x.unspread {
+			x.watch.unguardedHistory(stage)
 			continue
 		}
 		masked, d := x.Check(ctx, &view.Request{Stage: stage, Context: x.Run, History: x.History})
@@ -121,6 +122,7 @@ func (x *Exchange) judges(stage abi.Stage) bool {
 func (x *Exchange) tool(ctx context.Context, s *sweep, history *transcript.Transcript, e transcript.Entry, describe func(*view.Request)) bool {
 	stage := view.StageOf(e)
 	if !x.judges(stage) || e.Tool.Fault != nil && !x.Has(stage) {
+		x.watch.unguardedTool(history, e, describe)
 		return true
 	}
 	r, err := view.OfTool(x.Run, history, e)

@@ -27,6 +27,10 @@ type Server struct {
 	MaxBody, MaxMemory, MaxConcurrent int
 	ClientTimeout, UpstreamTimeout    time.Duration
 
+	// Shadow is the file of a candidate policy, and Capture the file for masked requests, of CaptureSize bytes at most.
+	Shadow, Capture string
+	CaptureSize     int
+
 	// Unset names a key's environment variable that is empty. It stops only the server:
 	// an agent's hook must be able to load the same policy without holding the approver's key.
 	Unset error
@@ -78,6 +82,7 @@ func (l *loader) readServer(root *table.Table) {
 	s.readPassthrough(t)
 	s.readReviewers(t)
 	s.readWebhook(t)
+	l.readTrial(t)
 	for i, values := range table.List[map[string]any](t, "keys", "a list of tables; write each as [[server.keys]]") {
 		if err := s.readKey(table.New(values)); err != nil {
 			t.Fail("keys[%d]: %w", i+1, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/format"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/suggest"
+	"github.com/guardrail/guardrail/internal/engine/transcript"
 )
 
 // ErrTooLarge refuses a request past abi.MaxRequestBytes.
@@ -52,11 +53,13 @@ func Read(root jsondoc.Value) (*Request, error) {
 type Parts struct {
 	Stage                           abi.Stage
 	Messages, Output, Tool, Context jsondoc.Value
+	// History stands for Messages that have been read.
+	History *transcript.Transcript
 }
 
 // Request reads and validates the parts.
 func (p Parts) Request() (*Request, error) {
-	r := &Request{Stage: p.Stage}
+	r := &Request{Stage: p.Stage, History: p.History}
 	var err error
 	if r.Context, err = ReadContext(p.Context); err != nil {
 		return nil, err

@@ -10,5 +10,5 @@ func (t *Trail) used(a chain.Approval) {
 	if t.run.RunID != "" {
 		fields = append(fields, "run_id", t.run.RunID)
 	}
-	t.log.Event("approval_used", fields...)
+	t.Event("approval_used", fields...)
 }

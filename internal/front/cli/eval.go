@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -25,6 +27,7 @@ const maxEvalJobs = 256
 
 type evalCommand struct {
 	policy  *policyFlag
+	against againstFlags
 	rows    dataset.Options
 	options eval.Options
 	limits  map[string]float64
@@ -37,14 +40,16 @@ func newEval() *cobra.Command {
 	c := &evalCommand{limits: map[string]float64{}}
 	cmd := &cobra.Command{
 		Use:   "eval FILE...",
-		Short: "Measure the policy on labelled examples",
+		Short: "Measure the policy on labelled examples, or compare it with another",
 		Long: "Measure the policy on files of JSON Lines or CSV, or on standard input for -.\n" +
 			"A row has \"text\" or a full request, \"violation\" (true or false), and perhaps \"id\".\n" +
-			"A row is flagged if it is blocked, asked about or redacted.\n\n" +
+			"A row is flagged if it is blocked, asked about or redacted.\n" +
+			"With --against, any rows will do, such as a server's capture.\n\n" +
 			"Exit status: 0 done, 1 a threshold is missed, 2 a bad row, a guard's error or nothing to measure.",
 		Example: `  guardrail eval labelled.csv --min-f1 0.9 --max-fpr 1%
   guardrail eval attacks.jsonl --mutate --html report.html
-  guardrail eval transcripts.jsonl --stage tool_result --unlabelled`,
+  guardrail eval transcripts.jsonl --stage tool_result --unlabelled
+  guardrail eval -c new.toml --against guardrail.toml capture.jsonl --max-changed 0`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("eval needs a FILE of labelled rows; see guardrail eval --help")
@@ -56,6 +61,7 @@ func newEval() *cobra.Command {
 	c.policy = addPolicyFlag(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	c.against.add(cmd)
 	addRowFlags(cmd, &c.rows)
 	flags.BoolVar(&c.rows.Unlabelled, "unlabelled", false, "accept rows without a label; they count in the block rate and latency")
 	flags.StringVar(&c.rows.GroupField, "by", "", "break the figures down by a `field`, such as lang")
@@ -113,42 +119,59 @@ func (c *evalCommand) checkUsage(cmd *cobra.Command, names []string) error {
 }
 
 func (c *evalCommand) run(cmd *cobra.Command, names []string) error {
-	if err := c.checkUsage(cmd, names); err != nil {
+	if err := cmp.Or(c.against.checkUsage(cmd), c.checkUsage(cmd, names)); err != nil {
 		return err
 	}
-	h, err := c.policy.load(cmd, append(eval.HostOptions(), host.WithLogger(slog.New(slog.DiscardHandler)))...)
+	h, err := loadForEval(cmd, c.policy)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
+	if c.against.older.path != "" {
+		return c.compare(cmd, h, names)
+	}
 	if stage := c.rows.Stage; stage != "" && !slices.ContainsFunc(h.Policy().Guards, func(g host.GuardInfo) bool { return g.Stage == stage }) {
 		return fmt.Errorf("the policy lists no %s guard, so there is nothing to measure", stage)
 	}
 
-	report := c.measure(cmd, h, names)
+	rows, finish := c.readWithProgress(cmd, names)
+	c.options.GroupField = c.rows.GroupField
+	report := eval.Run(cmd.Context(), h, rows, c.options)
+	finish()
 	for _, limit := range eval.Limits {
 		if value, ok := c.limits[limit.Name]; ok {
 			report.Require(limit, value)
 		}
 	}
+	return c.conclude(cmd, report, report.OK)
+}
+
+func loadForEval(cmd *cobra.Command, policy *policyFlag) (*host.Host, error) {
+	return policy.load(cmd, append(eval.HostOptions(), host.WithLogger(slog.New(slog.DiscardHandler)))...)
+}
+
+// An evalReport is an eval.Report or an eval.Comparison.
+type evalReport interface {
+	Document() eval.Document
+	Sound() bool
+}
+
+func (c *evalCommand) conclude(cmd *cobra.Command, report evalReport, ok bool) error {
 	if err := c.write(cmd.OutOrStdout(), report); err != nil {
 		return err
 	}
 	switch {
 	case !report.Sound():
 		return exitError
-	case !report.OK:
+	case !ok:
 		return exitBlock
 	}
 	return nil
 }
 
-func (c *evalCommand) measure(cmd *cobra.Command, h *host.Host, names []string) *eval.Report {
-	advance, finish := showRows(cmd, func() int { return c.countRows(cmd, names) })
-	defer finish()
-	c.options.Progress = advance
-	c.options.GroupField = c.rows.GroupField
-	return eval.Run(cmd.Context(), h, func(yield func(dataset.Row) bool) { readRows(cmd, names, c.rows, yield) }, c.options)
+func (c *evalCommand) readWithProgress(cmd *cobra.Command, names []string) (rows iter.Seq[dataset.Row], finish func()) {
+	c.options.Progress, finish = showRows(cmd, func() int { return c.countRows(cmd, names) })
+	return func(yield func(dataset.Row) bool) { readRows(cmd, names, c.rows, yield) }, finish
 }
 
 // countRows gives the progress bar its length, or -1 if reading the files twice is impossible or slow.
@@ -168,17 +191,18 @@ func (c *evalCommand) countRows(cmd *cobra.Command, names []string) (rows int) {
 	return rows
 }
 
-func (c *evalCommand) write(w io.Writer, report *eval.Report) (err error) {
+func (c *evalCommand) write(w io.Writer, report evalReport) (err error) {
+	document := report.Document()
 	if c.json {
 		err = printJSON(w, report)
 	} else {
-		_, err = io.WriteString(w, printable(report.Text(c.listed)))
+		_, err = io.WriteString(w, printable(document.Text(c.listed)))
 	}
 	if err != nil || c.html == "" {
 		return err
 	}
 	var page bytes.Buffer
-	if err := report.WriteHTML(&page); err != nil {
+	if err := document.WriteHTML(&page); err != nil {
 		return err
 	}
 	return os.WriteFile(c.html, page.Bytes(), 0o666)

@@ -1,4 +1,4 @@
-// Package eval measures a policy on labelled rows.
+// Package eval measures a policy on labelled rows, or compares two on any rows.
 package eval
 
 import (
@@ -31,32 +31,38 @@ type result struct {
 	disguised []disguised
 }
 
-// Run evaluates a host that was loaded with HostOptions. It holds only a few rows at a time,
-// and counts them in their order however many jobs there are.
+// Run evaluates a host that was loaded with HostOptions.
 func Run(ctx context.Context, h *host.Host, rows iter.Seq[dataset.Row], o Options) *Report {
-	t, jobs := newTally(h.Policy(), o), max(o.Jobs, 1)
+	t := newTally(h.Policy(), o)
+	inOrder(rows, o, func(row dataset.Row) result { return evaluate(ctx, h, row, o.Mutate) }, t.add)
+	return t.report()
+}
+
+// inOrder holds only a few rows at a time, and adds their results in order however many jobs there are.
+func inOrder[R any](rows iter.Seq[dataset.Row], o Options, work func(dataset.Row) R, add func(R)) {
+	jobs := max(o.Jobs, 1)
 	// The queue is longer than the jobs are many, so that one slow row does not leave them idle.
-	queue, running := make(chan chan result, 4*jobs), make(chan struct{}, jobs)
+	queue, running := make(chan chan R, 4*jobs), make(chan struct{}, jobs)
 	var counting sync.WaitGroup
 	counting.Go(func() {
 		for pending := range queue {
-			if t.add(<-pending); o.Progress != nil {
+			add(<-pending)
+			if o.Progress != nil {
 				o.Progress()
 			}
 		}
 	})
 	for row := range rows {
-		pending := make(chan result, 1)
+		pending := make(chan R, 1)
 		queue <- pending
 		running <- struct{}{}
 		go func() {
-			pending <- evaluate(ctx, h, row, o.Mutate)
+			pending <- work(row)
 			<-running
 		}()
 	}
 	close(queue)
 	counting.Wait()
-	return t.report()
 }
 
 func evaluate(ctx context.Context, h *host.Host, row dataset.Row, mutate bool) result {

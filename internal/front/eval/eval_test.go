@@ -199,7 +199,7 @@ func TestEachTierReportsWhatItSettledAndGetsThresholds(t *testing.T) {
 		hosttest.Files{"cascade.wasm": testenv.Wat(t, cascade)}, append(eval.HostOptions(), host.WithGuard("word", word))...)
 	r := eval.Run(t.Context(), h, dataset.Read("-", strings.NewReader(rows), dataset.Options{}), eval.Options{})
 	if len(r.Errors) > 0 || len(r.Guards[1].Tiers) != 2 {
-		t.Fatal(r.Text(0))
+		t.Fatal(r.Document().Text(0))
 	}
 	small, large := r.Guards[1].Tiers[0], r.Guards[1].Tiers[1]
 	equal(t, "shares", []float64{r.Guards[0].Share.Value, r.Guards[1].Share.Value, small.Share.Value, large.Share.Value}, []float64{0.1, 0.9, 0.6, 0.3})
@@ -211,10 +211,10 @@ func TestEachTierReportsWhatItSettledAndGetsThresholds(t *testing.T) {
 	equal(t, "a tier without scores", large.Suggestion, nil)
 
 	var page strings.Builder
-	if err := r.WriteHTML(&page); err != nil || !strings.Contains(page.String(), "Scores of cascade: small") || strings.Contains(page.String(), "NaN") {
+	if err := r.Document().WriteHTML(&page); err != nil || !strings.Contains(page.String(), "Scores of cascade: small") || strings.Contains(page.String(), "NaN") {
 		t.Errorf("the page lacks a sound plot of the scores: %v", err)
 	}
-	if text := r.Text(0); !strings.Contains(text, "cascade: small  0.2         0.8") || !strings.Contains(text, "at most 1% of the violations") {
+	if text := r.Document().Text(0); !strings.Contains(text, "cascade: small  0.2         0.8") || !strings.Contains(text, "at most 1% of the violations") {
 		t.Errorf("the thresholds or their rule are missing from:\n%s", text)
 	}
 }
@@ -224,14 +224,14 @@ func TestUsersTextIsQuotedOnlyOnRequestAndStaysText(t *testing.T) {
 	for _, show := range []bool{false, true} {
 		r := evaluate(t, guard("input", "<b>", ""), rows, eval.Options{ShowText: show})
 		var page strings.Builder
-		if err := r.WriteHTML(&page); err != nil {
+		if err := r.Document().WriteHTML(&page); err != nil {
 			t.Fatal(err)
 		}
 		for _, markup := range []string{"<img", "<script", "<b>", "://", "ZgotmplZ"} {
 			equal(t, "the page has "+markup, strings.Contains(page.String(), markup), false)
 		}
 		equal(t, "the page has the text", strings.Contains(page.String(), "&lt;script&gt;private"), show)
-		equal(t, "the terminal has the text", strings.Contains(r.Text(0), "private"), show)
-		equal(t, "an id starts a line", strings.Contains(r.Text(0), "\nok"), false)
+		equal(t, "the terminal has the text", strings.Contains(r.Document().Text(0), "private"), show)
+		equal(t, "an id starts a line", strings.Contains(r.Document().Text(0), "\nok"), false)
 	}
 }

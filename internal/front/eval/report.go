@@ -31,6 +31,10 @@ type Report struct {
 
 	Disguises  []Disguise  `json:"disguises,omitempty"`
 	Thresholds []Threshold `json:"thresholds,omitempty"`
+
+	// read has the files whose rows were all faulty too.
+	read     ordered[string, struct{}]
+	showText bool
 }
 
 // Sound is false if there were errors, or if no guard was asked about any row.

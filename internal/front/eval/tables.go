@@ -5,19 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/guardrail/guardrail/host"
 )
-
-// A table is a section of the report, as both the terminal and the page show it.
-type table struct {
-	Title, Note string
-	// Head is nil for a list of rows, which a terminal cuts short.
-	Head  []string
-	Rows  [][]string
-	Plots []plot
-}
 
 func count(n int, one, many string) string {
 	if n == 1 {
@@ -26,8 +16,15 @@ func count(n int, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
-// Summary says what was evaluated.
-func (r *Report) Summary() string {
+// Document lays the report out.
+func (r *Report) Document() Document {
+	return Document{
+		Title: "Evaluation of " + r.Policy, Summary: r.summary(), Digests: fmt.Sprintf("policy digest %.12s", r.PolicyDigest),
+		Verdict: verdictLines(r.Thresholds, len(r.Errors), r.Sound()), Files: r.read.keys, Tables: r.tables(), Quotes: r.showText,
+	}
+}
+
+func (r *Report) summary() string {
 	m := r.Overall
 	s := fmt.Sprintf("%s: %s, %d benign", count(m.Rows, "row", "rows"), count(m.Violations(), "violation", "violations"), m.Benign())
 	if n := m.Rows - m.Violations() - m.Benign(); n > 0 {
@@ -56,8 +53,8 @@ func (r *Report) tables() []table {
 	}
 	all = append(all,
 		listTable("False positives", ofKind(falsePositive)), listTable("Missed violations", ofKind(falseNegative)),
-		listTable("Flagged, unlabelled", r.Flagged), listTable("Errors", r.Errors))
-	return slices.DeleteFunc(all, func(t table) bool { return len(t.Rows) == 0 })
+		listTable("Flagged, unlabelled", r.Flagged), errorTable(r.Errors))
+	return slices.DeleteFunc(all, table.isEmpty)
 }
 
 func (r *Report) overallTable() table {
@@ -179,29 +176,4 @@ func (r *Report) disguiseTable() table {
 	}
 	t.Plots = []plot{barPlot("Share that got through", bars)}
 	return t
-}
-
-func listTable(title string, rows []Listed) table {
-	t := table{Title: fmt.Sprintf("%s (%d)", title, len(rows))}
-	for _, l := range rows {
-		t.Rows = append(t.Rows, []string{l.String(), strings.Trim(l.Guard+": "+l.Reason, ": "), l.Text})
-	}
-	return t
-}
-
-// Verdict returns a line for each threshold and for the errors, each beginning with "ok" or "FAIL".
-func (r *Report) Verdict() (lines []string) {
-	for _, t := range r.Thresholds {
-		if t.OK {
-			lines = append(lines, "ok    "+t.Message)
-		} else {
-			lines = append(lines, "FAIL  "+t.Message)
-		}
-	}
-	if len(r.Errors) > 0 {
-		lines = append(lines, "FAIL  "+count(len(r.Errors), "error", "errors"))
-	} else if !r.Sound() {
-		lines = append(lines, "FAIL  no guard applied to any row; choose their stage with --stage")
-	}
-	return lines
 }

@@ -55,7 +55,7 @@ func newTally(policy host.Policy, o Options) *tally {
 	t := &tally{options: o, Report: Report{
 		Policy: policy.Files[0], PolicyDigest: policy.Digest, GroupField: o.GroupField,
 		Effects: map[host.Effect]int{host.EffectBlock: 0, host.EffectAsk: 0, host.EffectRedact: 0},
-		Guards:  []Guard{}, Wrong: []Listed{}, Errors: []Listed{},
+		Guards:  []Guard{}, Wrong: []Listed{}, Errors: []Listed{}, showText: o.ShowText,
 	}}
 	for _, info := range policy.Guards {
 		g := t.guards.at(guardKey{info.Stage, info.Name})
@@ -76,6 +76,7 @@ func newTally(policy host.Policy, o Options) *tally {
 }
 
 func (t *tally) add(r result) {
+	t.read.at(r.File)
 	if r.err != nil {
 		t.Errors = append(t.Errors, Listed{Place: r.Place, Reason: r.err.Error()})
 		return
@@ -186,14 +187,20 @@ func excerpt(r result) (text string) {
 			continue
 		}
 		if err == nil {
-			whole := strings.TrimSpace(request.Text(view.Conversation).String)
-			if text = fmt.Sprintf("%.*s", excerptChars, whole); text != whole {
-				text += "…"
-			}
+			text = excerptOf(request.Text(view.Conversation).String)
 		}
 		break
 	}
 	return text
+}
+
+func excerptOf(whole string) string {
+	whole = strings.TrimSpace(whole)
+	start := fmt.Sprintf("%.*s", excerptChars, whole)
+	if start != whole {
+		return start + "…"
+	}
+	return start
 }
 
 func (t *tally) report() *Report {

@@ -9,21 +9,21 @@ import (
 
 const noteWidth = 110
 
-// Text lays the report out for a terminal, with at most limit rows in each list; 0 shows all.
-func (r *Report) Text(limit int) string {
+// Text lays the document out for a terminal, with at most limit rows in each list; 0 shows all.
+func (d Document) Text(limit int) string {
 	var b strings.Builder
-	fmt.Fprintln(&b, r.Summary())
-	for _, t := range r.tables() {
+	fmt.Fprintln(&b, d.Summary)
+	for _, t := range d.Tables {
 		fmt.Fprintf(&b, "\n%s\n", oneLine(t.Title))
 		if t.Head != nil {
 			writeColumns(&b, append([][]string{t.Head}, t.Rows...))
 		} else {
-			writeList(&b, t.Rows, limit)
+			writeList(&b, t.List, limit)
 		}
 		writeWrapped(&b, t.Note)
 	}
-	if lines := r.Verdict(); len(lines) > 0 {
-		fmt.Fprintf(&b, "\n%s\n", strings.Join(lines, "\n"))
+	if len(d.Verdict) > 0 {
+		fmt.Fprintf(&b, "\n%s\n", strings.Join(d.Verdict, "\n"))
 	}
 	return b.String()
 }
@@ -49,13 +49,13 @@ func writeColumns(b *strings.Builder, rows [][]string) {
 	}
 }
 
-func writeList(b *strings.Builder, rows [][]string, limit int) {
+func writeList(b *strings.Builder, rows []item, limit int) {
 	for i, row := range rows {
 		if i == limit && limit > 0 {
 			fmt.Fprintf(b, "  and %d more; --limit 0 lists them all\n", len(rows)-limit)
 			return
 		}
-		place, finding, text := oneLine(row[0]), oneLine(row[1]), oneLine(row[2])
+		place, finding, text := oneLine(row.String()), oneLine(row.Finding), oneLine(row.Text)
 		fmt.Fprintln(b, strings.TrimRight("  "+place+"  "+finding, " "))
 		if text != "" {
 			fmt.Fprintln(b, "      "+text)

@@ -62,7 +62,8 @@ func (c *call) settle(status state.Status) {
 		err = c.server.host.Settle(c.r.Context(), found.ID, status, review)
 	}
 	if err == nil {
-		c.server.audit.Event(string(status), "approval_id", found.ID, "reviewer", review.Reviewer, "tenant", found.Tenant, "policy", c.Digest)
+		c.server.audit.Event(string(status), "request_id", c.id,
+			"approval_id", found.ID, "reviewer", review.Reviewer, "tenant", found.Tenant, "policy", c.Digest)
 	}
 	c.answer(struct {
 		ID     string       `json:"id"`

@@ -55,6 +55,7 @@ func (c *call) begin(run *view.Context) *chain.Exchange {
 	}
 	x := c.pinned.Begin(run)
 	x.Caller, x.Opened = c.caller(), c.announce
+	c.watchChecks(x)
 	ctx, trail := c.server.audit.Follow(c.r.Context(), x)
 	trail.RequestID = c.id
 	c.r, c.trail = c.r.WithContext(ctx), trail

@@ -51,5 +51,8 @@ func (c *call) visibleTenants() []string {
 	if tenant := c.tenant(); tenant != "" {
 		return []string{tenant}
 	}
-	return nil
+	if c.key == nil {
+		return nil
+	}
+	return c.key.Tenants
 }

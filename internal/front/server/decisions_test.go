@@ -82,7 +82,7 @@ func TestDecisionsHoldNoCheckedText(t *testing.T) {
 }
 
 func TestAKeySeesOnlyTheDecisionsOfItsTenants(t *testing.T) {
-	s := servertest.Start(t, words("input", "block", "acorn")+keys, nil)
+	s := servertest.Start(t, words("input", "block", "acorn")+keys+"[[server.reviewers]]\nname = 'ada'\nkey = 'ada-key'\ntenants = ['acme']", nil)
 	s.Do(check, input("hi"), acme)
 	s.Do(check, `{"context":{"tenant":"globex"},`+input("acorn")[1:], gateway)
 	s.Do(check, input("acorn"), gateway)
@@ -90,8 +90,10 @@ func TestAKeySeesOnlyTheDecisionsOfItsTenants(t *testing.T) {
 	for _, key := range []string{boss, gateway} {
 		wantJSON(t, s.Do(decisions, "", key).Body, seen, `[["block","block","pass"],["acme","globex"]]`)
 	}
-	wantJSON(t, s.Do(decisions, "", acme).Lacks(t, "block").Body, seen, `[["pass"],["acme"]]`)
-	wantJSON(t, s.Do(decisions+"?tenant=globex", "", acme).Body, "[decisions,plots]", `[[],[]]`)
+	for _, key := range []string{acme, "Authorization: Bearer ada-key"} {
+		wantJSON(t, s.Do(decisions, "", key).Lacks(t, "block").Body, seen, `[["pass"],["acme"]]`)
+		wantJSON(t, s.Do(decisions+"?tenant=globex", "", key).Body, "[decisions,plots]", `[[],[]]`)
+	}
 	s.Do(decisions, "").Want(t, 401)
 	s.Do(decisions, "", acme, "Sec-Fetch-Site: cross-site").Want(t, 403)
 	s.Do(decisions+"?effect=blok", "", acme).Want(t, 400, "did you mean")
@@ -101,6 +103,7 @@ func TestAKeySeesOnlyTheDecisionsOfItsTenants(t *testing.T) {
 func TestDecisionsNeedAKeyWhereOnlyReviewersHaveOne(t *testing.T) {
 	s := servertest.Start(t, words("input", "block", "acorn")+"[server]\napprover_key = 'boss-key'", nil)
 	s.Do(decisions, "").Want(t, 401)
+	s.Do("GET /v1/shadow", "").Want(t, 401)
 	s.Do(decisions, "", boss).Want(t, 200)
 }
 

@@ -48,6 +48,7 @@ func TestAnswersMatchTheOpenAPIFile(t *testing.T) {
 		matches(lite, `{"input_type":"request","texts":["`+text+`"]}`, acme)
 	}
 	matches(check, "{}", acme)
+	matches("GET /v1/shadow", "", acme)
 	matches("GET /readyz", "", acme)
 	matches(decisions, "", acme)
 	id := gjson.Get(matches("GET /v1/approvals", "", boss), "approvals.0.id").String()

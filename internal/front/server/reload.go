@@ -10,7 +10,10 @@ import (
 )
 
 // Reload switches to the policy's files as they are now. After an error the old policy serves on.
-func (s *Server) Reload(ctx context.Context) error { return s.reload(ctx, true) }
+func (s *Server) Reload(ctx context.Context) error {
+	defer s.trials.shadow.ReloadSoon()
+	return s.reload(ctx, true)
+}
 
 func (s *Server) reload(ctx context.Context, repeatError bool) error {
 	s.reloading.Lock()
@@ -39,12 +42,37 @@ const (
 	lastRetry     = 30 * time.Second
 )
 
-// Watch reloads whenever a file of the policy changes, until ctx ends. It looks at the files rather than waiting
-// for events, which miss a swapped symbolic link, as in a Kubernetes volume, and a change on a network file system.
+// Watch reloads the policy, and the shadow policy, whenever one of its files changes, until ctx ends.
 func (s *Server) Watch(ctx context.Context) {
-	loaded := s.loadedStamps(nil)
+	// A stop does not wait for a candidate that is stuck in its load.
+	go s.watchShadow(ctx)
+	watched{
+		files:  func() []string { return s.host.Policy().Files },
+		reload: s.reload,
+		failed: func() bool { return s.reloadErr.Load() != nil },
+		loadStarted: func() time.Time {
+			s.reloading.Lock()
+			defer s.reloading.Unlock()
+			return s.loadStarted
+		},
+	}.watch(ctx)
+}
+
+// watched is a policy that follows its files.
+type watched struct {
+	files  func() []string
+	reload func(ctx context.Context, repeatError bool) error
+	// failed reports whether the last reload did, and loadStarted when the files in force began to be read.
+	failed      func() bool
+	loadStarted func() time.Time
+}
+
+// watch looks at the files rather than waiting for events, which miss a swapped symbolic link, as in a Kubernetes
+// volume, and a change on a network file system.
+func (w watched) watch(ctx context.Context) {
+	loaded := w.loadedStamps(nil)
 	seen, retry, retryAt := loaded, firstRetry, time.Time{}
-	shapes, changedAt := outlines(s.host.Policy().Files), time.Now()
+	shapes, changedAt := outlines(w.files()), time.Now()
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -53,7 +81,7 @@ func (s *Server) Watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		now, before := stamps(s.host.Policy().Files), seen
+		now, before := stamps(w.files()), seen
 		seen = now
 		if !maps.Equal(now, before) {
 			changedAt = time.Now()
@@ -61,7 +89,7 @@ func (s *Server) Watch(ctx context.Context) {
 		}
 		changed := !maps.Equal(now, loaded)
 		// A broken edit may name a file that is not watched yet, so it is tried again now and then.
-		due := s.reloadErr.Load() != nil && time.Now().After(retryAt)
+		due := w.failed() && time.Now().After(retryAt)
 		if !changed && !due {
 			continue
 		}
@@ -72,9 +100,9 @@ func (s *Server) Watch(ctx context.Context) {
 		if retry = min(2*retry, lastRetry); changed {
 			retry = firstRetry
 		}
-		if loaded = now; s.reload(ctx, changed) == nil {
-			loaded = s.loadedStamps(now)
-			shapes = outlines(s.host.Policy().Files)
+		if loaded = now; w.reload(ctx, changed) == nil {
+			loaded = w.loadedStamps(now)
+			shapes = outlines(w.files())
 		}
 		retryAt = time.Now().Add(retry)
 	}
@@ -82,14 +110,13 @@ func (s *Server) Watch(ctx context.Context) {
 
 // loadedStamps returns the stamps of the files as they were read, given those taken before the load.
 // A file that had none then, and may have changed since it was read, gets none, so it is read again.
-func (s *Server) loadedStamps(before map[string]stamp) map[string]stamp {
-	s.reloading.Lock()
-	defer s.reloading.Unlock()
-	all := stamps(s.host.Policy().Files)
+func (w watched) loadedStamps(before map[string]stamp) map[string]stamp {
+	started := w.loadStarted()
+	all := stamps(w.files())
 	for name, now := range all {
 		if old, ok := before[name]; ok {
 			all[name] = old
-		} else if now.modified >= s.loadStarted.UnixNano() {
+		} else if now.modified >= started.UnixNano() {
 			all[name] = stamp{}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/proxy"
@@ -33,6 +34,7 @@ type call struct {
 	uploading, working share
 	// trail is set once an exchange has begun.
 	trail *audit.Trail
+	watch *chain.Watch
 }
 
 // access says who may use a route.
@@ -67,6 +69,7 @@ var routes = []*route{
 	{pattern: "GET /v1/reviewer", access: approvers, handle: (*call).reviewer},
 	{pattern: "POST /v1/approvals/{id}/approve", access: approvers, handle: (*call).approve},
 	{pattern: "POST /v1/approvals/{id}/reject", access: approvers, handle: (*call).reject},
+	{pattern: "GET /v1/shadow", access: viewers, handle: (*call).shadowReport},
 	{pattern: "GET /healthz", handle: (*call).health},
 	{pattern: "GET /readyz", handle: (*call).ready},
 	{pattern: "GET /metrics", access: anyKey, handle: (*call).metrics},
@@ -120,6 +123,7 @@ func (s *Server) serve(route *route, w http.ResponseWriter, r *http.Request) {
 	// Probes and approvers must get through to a server that is full.
 	if refusal == nil && route.access == callers {
 		defer c.leave()
+		defer c.handOver()
 		refusal = c.enter()
 	}
 	if refusal == nil {

@@ -55,6 +55,7 @@ type Server struct {
 	routes    *http.ServeMux
 	transport *http.Transport
 	webhooks  *webhook.Sender
+	trials    trials
 	// listen is settled by the first policy.
 	listen string
 
@@ -98,6 +99,7 @@ func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server,
 		return nil, err
 	}
 	s.host = (*chain.Policies)(h)
+	s.startTrials()
 	s.routes = s.newRoutes()
 	s.webhooks = webhook.NewSender(s.transport, s.webhookFailed)
 	return s, nil
@@ -123,7 +125,7 @@ func (s *Server) validate(_ host.Policy, p *policy.Policy) error {
 	case s.listen == "":
 		s.listen = listen
 	}
-	return nil
+	return verifyCapture(p.Server)
 }
 
 func hasCallerKeys(p *policy.Policy) bool {
@@ -149,8 +151,9 @@ func (s *Server) pin() (*version, error) {
 // Close waits for the requests under way and for background guards, and frees the policy. It fails if audit lines were lost.
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
+	s.trials.close()
+	s.trials.close()
 	err := s.host.Close()
-	s.webhooks.Close()
 	s.audit.Close()
 	if _, lost := s.audit.Missed(); lost > 0 {
 		err = errors.Join(err, fmt.Errorf("%d lines of the audit log could not be written; keep its reader running", lost))

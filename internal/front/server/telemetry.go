@@ -49,7 +49,7 @@ func newTelemetry(s *Server) (*telemetry, error) {
 	gauge := func(name, help string, read func() float64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read)
 	}
-	registry.MustRegister(t.requests, t.reloads, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	registry.MustRegister(t.requests, t.reloads, &s.trials, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		gauge("guardrail_active_requests", "Requests that count toward max_concurrent.", func() float64 { return float64(s.active.Load()) }),
 		gauge("guardrail_reload_failed", "1 while an old policy serves because the files on disk do not load.", func() float64 {
 			if s.reloadErr.Load() != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/textfile"
 	"github.com/guardrail/guardrail/internal/front/records"
+	"github.com/guardrail/guardrail/internal/front/trial"
 )
 
 // Options says how to read rows. The zero value reads "text" and "violation" for the input stage.
@@ -25,8 +26,8 @@ type Options struct {
 	Tool  string
 	// TextField and LabelField replace "text" and "violation". GroupField fills Row.Group.
 	TextField, LabelField, GroupField string
-	// Unlabelled accepts rows without a label.
-	Unlabelled bool
+	// Unlabelled accepts rows without a label, and IgnoreLabels takes every row for one.
+	Unlabelled, IgnoreLabels bool
 }
 
 // Label says what a row is known to be.
@@ -59,7 +60,9 @@ type Row struct {
 	Label    Label
 	Group    string
 	Requests Checks
-	Err      error
+	// Captured is true for a row that a server wrote, and Masked if that masked some of its subject.
+	Captured, Masked bool
+	Err              error
 }
 
 // fields holds a row's values by their names in lower case. It leaves out null and empty cells.
@@ -135,14 +138,33 @@ func (o Options) jsonFields(record records.Record) (fields, error) {
 			f[name] = value
 		}
 	}
+	if f[trial.VersionKey].IsSet() {
+		// Such a row is read whole.
+		f[trial.VersionKey] = v
+	}
 	return f, nil
 }
 
 // brief returns an id or a group's name. It is a copy, since reports outlive the row.
 func brief(v jsondoc.Value) string { return fmt.Sprintf("%.200s", bytes.TrimSpace(v.Bytes())) }
 
+func (row *Row) readCaptured(line jsondoc.Value) error {
+	captured, err := trial.ReadRow(line)
+	if err != nil {
+		return err
+	}
+	row.Captured, row.Masked = true, captured.Masked
+	row.Requests, err = single(captured.Request())
+	return err
+}
+
 func (o Options) fill(row *Row, f fields) (err error) {
-	if row.Requests, err = o.requests(f, row.Place); err != nil {
+	if line := f[trial.VersionKey]; line.IsSet() {
+		err = row.readCaptured(line)
+	} else {
+		row.Requests, err = o.requests(f, row.Place)
+	}
+	if err != nil || o.IgnoreLabels {
 		return err
 	}
 	row.Group = brief(f[o.GroupField])
