@@ -6,11 +6,10 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/guardrail/guardrail/internal/testkit/cputime"
 	"github.com/guardrail/guardrail/internal/testkit/llmtest"
 )
 
@@ -96,21 +95,9 @@ func (r *rig) converse(ctx context.Context, c *contender, bodies []string) error
 			return errors.Join(err, fmt.Errorf("%s answered %d: %s", c.name, status, answer))
 		}
 		if i == 0 {
-			began = cpuTime(c.pid)
+			began = cputime.Of(c.pid)
 		}
 	}
-	c.spent += cpuTime(c.pid) - began
+	c.spent += cputime.Of(c.pid) - began
 	return nil
-}
-
-// cpuTime reads Linux's /proc. Go keeps its threads, so their sum only grows.
-func cpuTime(pid int) (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-	for _, thread := range threads {
-		line, _ := os.ReadFile(thread)
-		var spent time.Duration
-		_, _ = fmt.Sscan(string(line), &spent)
-		total += spent
-	}
-	return total
 }

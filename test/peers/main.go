@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,7 +20,7 @@ import (
 type options struct {
 	file, cache string
 	skip        []string
-	json        bool
+	json, agent bool
 	core        int
 	rounds      int
 	// budget bounds a peer's pass, and sample is the least that a row runs for in a round.
@@ -49,6 +50,9 @@ func run(ctx context.Context, args []string, stdout, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if o.agent {
+		return runAgent(ctx, o, stdout, progress)
+	}
 	chosen, err := without(o.skip)
 	if err != nil {
 		return err
@@ -69,21 +73,42 @@ func run(ctx context.Context, args []string, stdout, progress io.Writer) error {
 	}
 	r := newReport(b, c, trials)
 	if o.json {
-		out := json.NewEncoder(stdout)
-		out.SetIndent("", "  ")
-		err = out.Encode(r)
+		err = printJSON(stdout, r)
 	} else {
 		err = r.print(stdout)
 	}
 	return cmp.Or(err, r.incomplete())
 }
 
+func runAgent(ctx context.Context, o options, stdout, progress io.Writer) error {
+	b, err := newBench(o, progress)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.scratch)
+	tables, err := b.agentRuns(ctx, chosenProxies(o.skip))
+	switch {
+	case err != nil:
+		return err
+	case o.json:
+		return printJSON(stdout, tables)
+	}
+	return printAgentTables(stdout, tables, b.pin != nil)
+}
+
+func printJSON(w io.Writer, v any) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	return out.Encode(v)
+}
+
 func parse(args []string, usage io.Writer) (o options, err error) {
 	flags := pflag.NewFlagSet("peers", pflag.ContinueOnError)
 	flags.SetOutput(usage)
 	flags.Usage = func() {
-		fmt.Fprintf(usage, "Usage: go run ./test/peers [flags] FILE\n\n%s", flags.FlagUsages())
+		fmt.Fprintf(usage, "Usage: go run ./test/peers [flags] FILE|--agent\n\n%s", flags.FlagUsages())
 	}
+	flags.BoolVar(&o.agent, "agent", false, "time a turn of an agent run through our proxy and LiteLLM's, in place of a FILE")
 	flags.BoolVar(&o.json, "json", false, "print the results as JSON")
 	flags.StringSliceVar(&o.skip, "skip", nil, "`rows` to leave out; \"peers\" leaves out all that need Node or Python")
 	flags.StringVar(&o.cache, "cache", "", "the `folder` for the peers (default guardrail-peers in the user's cache folder)")
@@ -95,7 +120,9 @@ func parse(args []string, usage io.Writer) (o options, err error) {
 		return o, err
 	}
 	switch o.file = flags.Arg(0); {
-	case flags.NArg() != 1:
+	case o.agent && (flags.NArg() > 0 || len(o.skip) > 0 && !slices.Equal(o.skip, []string{"peers"})):
+		return o, errors.New(`--agent takes no FILE, and can skip only "peers"`)
+	case !o.agent && flags.NArg() != 1:
 		return o, errors.New(`name one JSON Lines file whose rows have "text", such as test/peers/chinese.jsonl`)
 	case o.rounds < 1 || o.budget <= 0 || o.sample <= 0:
 		return o, errors.New("--rounds, --budget and --sample must be above zero")

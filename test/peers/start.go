@@ -24,6 +24,11 @@ var quiet = []string{
 	"OTEL_SDK_DISABLED=true",
 	"HF_HUB_OFFLINE=1",
 	"LITELLM_LOCAL_MODEL_COST_MAP=True",
+	"LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS=True",
+	"LITELLM_LOCAL_AUTOROUTER_PRESETS=True",
+	"LITELLM_LOCAL_BLOG_POSTS=True",
+	"LITELLM_LOCAL_POLICY_TEMPLATES=True",
+	"LITELLM_TELEMETRY=False",
 }
 
 // A bench is the setting of one run.
@@ -75,17 +80,18 @@ func (b *bench) prepare(ctx context.Context, t *trial) (args, env []string, err 
 		self, err := os.Executable()
 		return []string{self}, []string{workerVariable + "=" + t.name, modulesVariable + "=" + filepath.Join(b.cache, "modules")}, err
 	case command:
-		binary, policy := filepath.Join(b.scratch, "guardrail.exe"), filepath.Join(b.scratch, "guardrail.toml")
-		if _, err := output(ctx, "go", "build", "-o", binary, "github.com/guardrail/guardrail/cmd/guardrail"); err != nil {
-			return nil, nil, fmt.Errorf("would not build; run this from a clone: %w", err)
+		binary, err := b.build(ctx)
+		if err != nil {
+			return nil, nil, err
 		}
+		policy := filepath.Join(b.scratch, "guardrail.toml")
 		return []string{binary, "check", "-c", policy, "--requests", "-"}, nil, os.WriteFile(policy, []byte(t.task.policy), 0o600)
 	}
 
 	dir := filepath.Join(b.cache, t.name)
 	python := filepath.Join(dir, "bin", "python")
 	args = []string{python, "-I", filepath.Join(b.scratch, "runners", "run.py"), t.name}
-	steps := [][]string{{"python3", "-m", "venv", dir}, {python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", t.release}}
+	steps := pipSteps(dir, t.release)
 	if t.kind == npm {
 		args = []string{"node", filepath.Join(b.scratch, "runners", "run.cjs")}
 		steps = [][]string{{"npm", "install", "--prefix", dir, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund", t.release}}
@@ -101,6 +107,19 @@ func (b *bench) prepare(ctx context.Context, t *trial) (args, env []string, err 
 	config, err := json.Marshal(rules)
 	env = []string{"HOME=" + b.scratch, "TMPDIR=" + b.scratch, "NODE_PATH=" + filepath.Join(dir, "node_modules")}
 	return append(args, string(config)), append(env, quiet...), err
+}
+
+func (b *bench) build(ctx context.Context) (binary string, _ error) {
+	binary = filepath.Join(b.scratch, "guardrail.exe")
+	if _, err := output(ctx, "go", "build", "-o", binary, "github.com/guardrail/guardrail/cmd/guardrail"); err != nil {
+		return "", fmt.Errorf("would not build; run this from a clone: %w", err)
+	}
+	return binary, nil
+}
+
+func pipSteps(dir, release string) [][]string {
+	python := filepath.Join(dir, "bin", "python")
+	return [][]string{{"python3", "-m", "venv", dir}, {python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", release}}
 }
 
 // install writes its stamp last, so an install that was cut short, or is of another version, is done again.
