@@ -42,6 +42,8 @@ type folding struct {
 	copied int // src[:copied] is represented in out
 	out    []byte
 	edits  []edit
+	// hasGaps is true if some edit only removes.
+	hasGaps bool
 
 	private bool // the payer of the search pays for out and edits
 	paid    int
@@ -123,8 +125,8 @@ func (f *folding) foldCharacters(stop int) {
 		switch c := s[i]; {
 		case c < utf8.RuneSelf:
 			i = skipASCII(s[:stop], i+1)
-		case 0xE5 <= c && c <= 0xE9 && i+2 < len(s) && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80:
-			i += 3 // U+5000 to U+9FFF: most ideographs
+		case isIdeographAt(s, i):
+			i += 3
 		default:
 			r, n := utf8.DecodeRuneInString(s[i:])
 			if t := traitsOf(r); t == 0 {
@@ -135,6 +137,11 @@ func (f *folding) foldCharacters(stop int) {
 		}
 	}
 	f.read = i
+}
+
+// isIdeographAt reports whether s[i] starts one of U+5000 to U+9FFF, which are most ideographs.
+func isIdeographAt(s string, i int) bool {
+	return i+2 < len(s) && s[i]-0xE5 < 5 && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80
 }
 
 func skipASCII(s string, i int) int {
@@ -254,5 +261,5 @@ func (f *folding) replace(start, end int, form string) {
 	f.out = append(f.out, f.src[f.copied:start]...)
 	f.edits = append(f.edits, edit{int32(start), int32(len(f.out)), uint16(end - start), uint16(len(form))})
 	f.out = append(f.out, form...)
-	f.copied = end
+	f.copied, f.hasGaps = end, f.hasGaps || form == ""
 }

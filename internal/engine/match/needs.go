@@ -185,11 +185,7 @@ func (z summarizer) extend(q *sequence, re *syntax.Regexp) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		for _, r := range re.Rune {
-			cases := runeSet{r, r}
-			for c := unicode.SimpleFold(r); c != r && re.Flags&syntax.FoldCase != 0; c = unicode.SimpleFold(c) {
-				cases = append(cases, c, c)
-			}
-			q.add(z.class(cases))
+			q.add(z.class(casesOf(r, re.Flags)))
 		}
 	case syntax.OpConcat, syntax.OpCapture:
 		for _, sub := range re.Sub {
@@ -202,6 +198,15 @@ func (z summarizer) extend(q *sequence, re *syntax.Regexp) {
 		q.add(z.expr(re))
 	default: // consumes nothing
 	}
+}
+
+// casesOf returns, unsorted, the characters that match r in a literal with those flags.
+func casesOf(r rune, flags syntax.Flags) runeSet {
+	cases := runeSet{r, r}
+	for c := unicode.SimpleFold(r); c != r && flags&syntax.FoldCase != 0; c = unicode.SimpleFold(c) {
+		cases = append(cases, c, c)
+	}
+	return cases
 }
 
 func (z summarizer) alternatives(subs []*syntax.Regexp) summary {

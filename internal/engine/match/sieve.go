@@ -1,94 +1,151 @@
 package match
 
 import (
+	"errors"
+	"iter"
 	"regexp/syntax"
+	"slices"
+	"sync"
 	"sync/atomic"
 )
 
+// Bounds on a sieve's members in all. A larger automaton would not stay in the processor's cache.
 const (
-	// maxSieveSize keeps a sieve's automaton small enough to be no slower than one of its members'.
-	// A smaller one warms up sooner, but is slower ever after.
-	maxSieveSize = 12_000
-	// sieveAfter is how many searches go by before a sieve is compiled, which a short-lived process would not repay.
-	sieveAfter = 32
+	maxSieveSize  = 20_000
+	maxSieveEdges = 40_000
 )
 
-// A Sieve makes one pass over a text for several expressions. None of them matches before the first match of their union,
-// so each begins its own search there, and in clean text none searches at all. It never changes what a pattern finds.
-// It is safe for concurrent use, and a nil Sieve does nothing.
+// A Sieve makes one pass over a text for several patterns, to find the few places where each may match: see [scout].
+// Only those are tried. It never changes what a pattern finds. It is safe for concurrent use, and a nil Sieve does nothing.
 type Sieve struct {
-	members  map[engine]bool
-	union    *syntax.Regexp
-	searches atomic.Int64
-	compiled atomic.Pointer[engine]
+	// members gives each engine's place among the trackers, where the expressions come before the lists.
+	members map[engine]int
+	trees   []*syntax.Regexp
+	lists   []*words
+
+	linking  sync.Once
+	code     []syntax.Inst
+	entries  []uint32
+	alphabet *alphabet
+	scout    atomic.Pointer[scout]
 }
 
-// NewSieve returns a sieve for patterns that will search the same texts, or nil if too few of them would gain.
+// NewSieve returns a sieve for patterns that will search the same texts, or nil if none of them would gain.
 func NewSieve(patterns []*Pattern) *Sieve {
-	s := &Sieve{members: map[engine]bool{}, union: &syntax.Regexp{Op: syntax.OpAlternate}}
-	size := 0
-	for _, p := range patterns {
-		for _, e := range [...]engine{p.folded, p.original} {
-			if x, ok := e.(*regex); ok && !x.nullable && !s.members[e] && size+x.size <= maxSieveSize {
-				s.members[e], s.union.Sub, size = true, append(s.union.Sub, x.tree), size+x.size
-			}
+	s := &Sieve{members: map[engine]int{}}
+	size, edges := 0, 0
+	for x := range enginesOf[*regex](patterns) {
+		if size+x.size <= maxSieveSize && !x.nullable && !repeatsNothing(x.tree) {
+			s.members[x] = len(s.members)
+			s.trees = append(s.trees, x.tree)
+			size += x.size
 		}
 	}
-	if len(s.members) < 2 {
+	for w := range enginesOf[*words](patterns) {
+		if edges+w.trie.size <= maxSieveEdges {
+			s.members[w] = len(s.members)
+			s.lists = append(s.lists, w)
+			edges += w.trie.size
+		}
+	}
+	if len(s.members) == 0 {
 		return nil
 	}
 	return s
 }
 
-// compile leaves the members to search alone if it fails.
-func (s *Sieve) compile() {
-	if union, err := newRegex(s.union, false, Budget{}); err == nil {
-		s.compiled.Store(&union)
+// enginesOf yields the engines of one kind, each once.
+func enginesOf[E engine](patterns []*Pattern) iter.Seq[E] {
+	var list []E
+	seen := map[engine]bool{}
+	for _, p := range patterns {
+		for _, e := range [...]engine{p.folded, p.original} {
+			if ofKind, ok := e.(E); ok && !seen[e] {
+				list, seen[e] = append(list, ofKind), true
+			}
+		}
 	}
+	return slices.Values(list)
 }
 
-// serving returns the compiled union, if e is in it.
-func (s *Sieve) serving(e engine) *engine {
-	if s == nil || !s.members[e] {
-		return nil
+// repeatsNothing reports whether re loops over what may be empty. RE2 and regexp rank such matches differently.
+func repeatsNothing(re *syntax.Regexp) bool {
+	if _, hi, ok := repeats(re); ok && hi != 1 && measure(re.Sub[0]).nullable {
+		return true
 	}
-	union := s.compiled.Load()
-	if union == nil && s.searches.Add(1) == sieveAfter {
-		// The guard that is searching must not pay for this with its own time.
-		go s.compile()
-	}
-	return union
+	return slices.ContainsFunc(re.Sub, repeatsNothing)
 }
 
-// advance moves a new cursor over text that cannot hold its match. Without the union it asks the text's index.
-func (s *Sieve) advance(c *cursor, lim *limits) error {
-	union := s.serving(c.engine)
-	if union == nil {
-		c.done = c.engine.rulesOut(c.view)
-		return nil
+// link is left to the first search, since a short-lived process uses few of its chains.
+func (s *Sieve) link() {
+	s.code, s.entries = link(s.trees)
+	sets := setsOf(s.code)
+	for _, w := range s.lists {
+		sets = append(sets, w.sets()...)
 	}
-	v := c.view
-	if v.sifted == nil || v.sifted.engine != *union {
-		v.sifted = &sifting{view: view{text: v.text}}
-		v.sifted.cursor = cursor{engine: *union, view: &v.sifted.view}
+	s.alphabet = newAlphabet(sets)
+}
+
+// currentScout returns a scout that has room for more states.
+func (s *Sieve) currentScout() *scout {
+	current := s.scout.Load()
+	if current != nil && !current.full.Load() && !current.attempter.full.Load() {
+		return current
 	}
-	// Where an attempt outlasts a window, the sieve leaves the rest to the members.
-	first := &v.sifted.cursor
-	for len(first.queue) == 0 && !first.done && first.reach == 0 {
-		if err := first.step(1, lim); err != nil {
+	s.linking.Do(s.link)
+	t := newAttempter(s.alphabet, s.code, s.entries)
+	var trackers []tracker
+	for expr := range s.trees {
+		trackers = append(trackers, exprTracker{t, expr})
+	}
+	for _, w := range s.lists {
+		trackers = append(trackers, w)
+	}
+	s.scout.CompareAndSwap(current, newScout(t, trackers))
+	return s.scout.Load()
+}
+
+// prepare gives a new cursor its candidates, or ends it if it has none. Without a survey it asks the text's index.
+func (s *Sieve) prepare(c *cursor, lim *limits) error {
+	member, ok := s.serves(c)
+	if ok {
+		if err := s.survey(c.view, lim); err != nil {
 			return err
 		}
 	}
-	if len(first.queue) > 0 {
-		c.pos = int(first.queue[0].Start)
-	} else {
-		c.pos, c.done = first.pos, first.done
+	if !ok || c.view.unfit {
+		c.done = c.engine.rulesOut(c.view)
+		return nil
+	}
+	c.candidates = c.view.survey.candidates[member%lanes]
+	c.done = c.candidates == nil
+	if x, ok := c.engine.(*regex); ok && !c.done {
+		c.engine = &sifted{regex: x, exprTracker: exprTracker{c.view.survey.scout.attempter, member}, credit: maxCredit}
 	}
 	return nil
 }
 
-// A sifting is a sieve's search of a view. It has a view of its own so that its offsets are not mapped to the original's.
-type sifting struct {
-	cursor
-	view view
+func (s *Sieve) serves(c *cursor) (member int, ok bool) {
+	if s == nil {
+		return 0, false
+	}
+	member, ok = s.members[c.engine]
+	// A scout cannot see the edges that invisible characters give to words.
+	isList := member >= len(s.trees)
+	return member, ok && !(isList && c.view.folding != nil && c.view.folding.hasGaps)
+}
+
+func (s *Sieve) survey(v *view, lim *limits) error {
+	if v.sieve != s {
+		v.sieve, v.unfit, v.survey = s, false, survey{scout: s.currentScout(), text: v.text}
+	}
+	for !v.unfit {
+		err := v.survey.finish(lim)
+		if !errors.Is(err, errUnfit) {
+			return err
+		}
+		fresh := s.currentScout()
+		v.unfit, v.survey.scout = fresh == v.survey.scout, fresh
+	}
+	return nil
 }

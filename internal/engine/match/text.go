@@ -16,7 +16,9 @@ type view struct {
 	text    string
 	folding *folding // nil if text is the original
 	index   index
-	sifted  *sifting
+	sieve   *Sieve
+	survey  survey
+	unfit   bool
 }
 
 // NewText returns a Text for s.
@@ -58,7 +60,7 @@ func (t *Text) searchFor(p *Pattern, sieve *Sieve) (*search, error) {
 		if c.engine == nil {
 			continue
 		}
-		if err := sieve.advance(&c, &t.limits); err != nil {
+		if err := sieve.prepare(&c, &t.limits); err != nil {
 			return nil, err
 		}
 		if !c.done {
@@ -84,6 +86,8 @@ type cursor struct {
 	queue  []Range // matches in the original's offsets; queue[:taken] have been handed on
 	taken  int
 	hint   int // for folding.original
+	// candidates is nil unless a sieve has found them.
+	candidates candidates
 
 	matched bool  // of a regex: the last window had a match
 	crowded bool  // of a regex: the last window had a match near its start

@@ -30,15 +30,20 @@ func (e *edge) mayLeadTo(r rune) bool { return e.ahead&childBit(r) != 0 }
 
 func (t *trie) mayStart(r rune) bool { return t.starts[uint16(r)/64]&(1<<(uint16(r)%64)) != 0 }
 
-// slot returns the edge, or the empty slot where it belongs.
-func (t *trie) slot(from int32, on rune) *edge {
-	const goldenRatio = 0x9E3779B97F4A7C15
+// goldenRatio spreads keys over a table.
+const goldenRatio = 0x9E3779B97F4A7C15
+
+// find returns the place of the edge, or of the empty slot where it belongs.
+func (t *trie) find(from int32, on rune) uint64 {
 	for i := (uint64(on)<<32 | uint64(from)) * goldenRatio >> (t.shift % 64); ; i++ {
-		if e := &t.edges[i&uint64(len(t.edges)-1)]; e.to == 0 || e.from == from && e.on == on {
-			return e
+		i &= uint64(len(t.edges) - 1)
+		if e := &t.edges[i]; e.to == 0 || e.from == from && e.on == on {
+			return i
 		}
 	}
 }
+
+func (t *trie) slot(from int32, on rune) *edge { return &t.edges[t.find(from, on)] }
 
 // add takes a key that is not empty, and that leaves the table at most half full.
 func (t *trie) add(key []rune) {

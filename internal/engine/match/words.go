@@ -119,6 +119,20 @@ func (w *words) skipPlain(s string, i int) int {
 	}
 }
 
+// skip passes over text where no entry starts, up to about stop. It is told, and tells, whether a word ends at the place.
+func (w *words) skip(c *cursor, i, gap, stop int, afterWord bool) (int, bool) {
+	s := c.view.text
+	if c.candidates != nil {
+		i = runeStart(s, c.candidates.next(i, stop))
+		prev, _ := utf8.DecodeLastRuneInString(s[:i])
+		return i, inWord(prev)
+	}
+	if !afterWord && s[i] < utf8.RuneSelf {
+		i = w.skipPlain(s[:min(gap, stop)], i)
+	}
+	return i, afterWord
+}
+
 func (*words) rulesOut(*view) bool { return false }
 
 func (w *words) scan(c *cursor, want int, _ *limits) error {
@@ -136,9 +150,9 @@ func (w *words) scan(c *cursor, want int, _ *limits) error {
 		if i > gap {
 			gap = gaps.next(i)
 		}
-		if !afterWord && c.open.End == 0 && s[i] < utf8.RuneSelf {
-			i = w.skipPlain(s[:min(gap, stop)], i)
-			if i == stop {
+		if c.open.End == 0 {
+			i, afterWord = w.skip(c, i, gap, stop, afterWord)
+			if i >= stop {
 				break
 			}
 		}
