@@ -139,9 +139,9 @@ func (f *folding) foldCharacters(stop int) {
 	f.read = i
 }
 
-// isIdeographAt reports whether s[i] starts one of U+5000 to U+9FFF, which are most ideographs.
+// isIdeographAt reports whether s[i] starts one of U+4000 to U+9FFF: the common ideographs, none of which folds.
 func isIdeographAt(s string, i int) bool {
-	return i+2 < len(s) && s[i]-0xE5 < 5 && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80
+	return i+2 < len(s) && s[i]-0xE4 < 6 && s[i+1]&0xC0 == 0x80 && s[i+2]&0xC0 == 0x80
 }
 
 func skipASCII(s string, i int) int {
@@ -170,7 +170,10 @@ func load64(s string) uint64 {
 // rewrite folds the character r, of n bytes at i, with any marks that follow it. It returns where to go on.
 func (f *folding) rewrite(i int, r rune, n int, t traits) int {
 	if t == replaced {
-		end, _ := f.marks(i + n)
+		end := i + n
+		if end < len(f.src) && f.src[end] >= utf8.RuneSelf && !isIdeographAt(f.src, end) {
+			end, _ = f.marks(end)
+		}
 		if end > i+n {
 			return f.compose(i, end)
 		}
@@ -256,7 +259,7 @@ func nfc(s string) string {
 func (f *folding) replace(start, end int, form string) {
 	if f.out == nil {
 		f.out = make([]byte, 0, len(f.src))
-		f.edits = make([]edit, 0, (len(f.src)-start)/32+1)
+		f.edits = make([]edit, 0, (len(f.src)-start)/24+1)
 	}
 	f.out = append(f.out, f.src[f.copied:start]...)
 	f.edits = append(f.edits, edit{int32(start), int32(len(f.out)), uint16(end - start), uint16(len(form))})
