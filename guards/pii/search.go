@@ -56,6 +56,10 @@ func (r *search) readMatch(m guard.Match) {
 		end++
 	}
 	for i = max(i, r.text.Folded(r.taken)); i < end; i++ {
+		i = skipToStart(s[:end], i)
+		if i == end {
+			break
+		}
 		found := r.itemAt(s, i)
 		if found.kind != none {
 			r.takeFormat(s, found)
@@ -64,6 +68,32 @@ func (r *search) readMatch(m guard.Match) {
 		}
 		i = max(i, r.text.Folded(r.taken)-1)
 	}
+}
+
+// signs are the ASCII characters, other than letters and digits, at which an item may be found.
+var signs = scan.Of("@%&")
+
+// skipToStart passes over the places where neither an item nor a label starts, which are most of those in a match.
+func skipToStart(s string, i int) int {
+	for ; i < len(s); i++ {
+		c, before := s[i], scan.At(s, i-1)
+		switch {
+		case c >= 0xE0 || signs[c]:
+			return i
+		case !alnum[c]:
+			continue
+		case !alnum[before]:
+			return i
+		}
+		opensHump := scan.IsLower(before) && scan.IsUpper(c)
+		opensRun := scan.IsDigit(before) != scan.IsDigit(c)
+		mayFollowIBAN := before|0x20 == 'n' && scan.At(s, i-3)|0x20 == 'b'
+		mayFollowEscape := !alnum[scan.At(s, i-2)] || scan.IsDigit(s[i-2]) && (!scan.IsDigit(before) || scan.At(s, i-3) == '%')
+		if opensHump || opensRun || mayFollowIBAN || mayFollowEscape && scan.StartsWord(s, i) {
+			return i
+		}
+	}
+	return i
 }
 
 func (r *search) takeFormat(s string, found item) {

@@ -73,10 +73,16 @@ func IsHex(c byte) bool { return IsDigit(c) || c|0x20-'a' < 6 }
 // StartsWord reports whether no letter or digit comes before s[i], other than that of an escape such as \n or %20,
 // or of a terminal code.
 func StartsWord(s string, i int) bool {
-	c := At(s, i-1)
-	return !IsAlnum(c) || endsInCode(s[:i]) ||
-		At(s, i-2) == '\\' && (c == 'n' || c == 'r' || c == 't') ||
-		At(s, i-3) == '%' && (s[i-2] == '2' || s[i-2] == '3') && IsHex(c)
+	c, earlier := At(s, i-1), At(s, i-2)
+	switch {
+	case !IsAlnum(c):
+		return true
+	case IsLetter(earlier):
+		return false
+	}
+	return IsLetter(c) && endsInCode(s[:i]) ||
+		earlier == '\\' && (c == 'n' || c == 'r' || c == 't') ||
+		At(s, i-3) == '%' && (earlier == '2' || earlier == '3') && IsHex(c)
 }
 
 // HasPrefixFold is strings.HasPrefix for any ASCII case of s. The prefix must be in lower case.
@@ -131,8 +137,8 @@ func Form(r rune) string {
 	return entry.form
 }
 
-// isIdeograph is told a first byte. It knows U+5000 to U+9FFF, which folding leaves alone.
-func isIdeograph(lead byte) bool { return lead-0xE5 < 5 }
+// isIdeograph is told a first byte. It knows U+4000 to U+9FFF, which folding leaves alone.
+func isIdeograph(lead byte) bool { return lead-0xE4 < 6 }
 
 func skipPlain(s string, i int) int {
 	for i < len(s) {
@@ -141,18 +147,13 @@ func skipPlain(s string, i int) int {
 			i += 3
 		case folds(c):
 			return i
-		case i+8 <= len(s) && isPlain8(s[i:]):
+		case isPlain8(s, i):
 			i += 8
 		default:
 			i++
 		}
 	}
 	return len(s)
-}
-
-func isASCII8(s string) bool {
-	_ = s[7]
-	return s[0]|s[1]|s[2]|s[3]|s[4]|s[5]|s[6]|s[7] < utf8.RuneSelf
 }
 
 // forward returns an offset after i, such that the text between them folds to n bytes or more.
@@ -164,7 +165,7 @@ func forward(s string, i, n int) int {
 		case folds(c):
 			form, size := formAt(s, i)
 			i, n = i+size, n-len(form)
-		case i+8 <= len(s) && isPlain8(s[i:]):
+		case isPlain8(s, i):
 			i, n = i+8, n-8
 		default:
 			i, n = i+1, n-1
@@ -185,7 +186,7 @@ func backward(s string, i, n int) int {
 			_, size := utf8.DecodeLastRuneInString(s[:i])
 			form, _ := formAt(s, i-size)
 			i, n = i-size, n-len(form)
-		case i >= 8 && isPlain8(s[i-8:]):
+		case isPlain8(s, i-8):
 			i, n = i-8, n-8
 		default:
 			i, n = i-1, n-1

@@ -47,15 +47,28 @@ func (t *Text) Raw() string {
 // has them. The margin must be the same in every call. Offsets in s are good until the next one.
 func (t *Text) Around(m guard.Match, margin int) (s string, start, end int) {
 	if t.window == "" || m.Start < t.first || m.End > t.last {
-		raw := t.Raw()
 		crowded := t.first <= m.Start && m.Start < t.end
-		if t.first, t.last = m.Start, m.End; crowded {
-			t.last = forward(raw, m.End, readAhead)
-		}
-		t.start, t.end = backward(raw, t.first, margin), forward(raw, t.last, margin)
-		t.fold(raw[t.start:t.end])
+		t.first, t.last = m.Start, m.End
+		t.moveWindow(crowded, margin)
 	}
 	return t.window, t.Folded(m.Start), t.Folded(m.End)
+}
+
+// moveWindow makes a window for the matches from first to last, and for some after those if they are crowded.
+func (t *Text) moveWindow(crowded bool, margin int) {
+	raw, ahead := t.Raw(), 0
+	if crowded {
+		ahead = readAhead
+	}
+	start, end := max(0, t.first-margin), min(len(raw), t.last+ahead+margin)
+	if isPlain(raw[start:end]) && !splitsCode(raw, start) {
+		t.start, t.end, t.last = start, end, min(len(raw), t.last+ahead)
+		t.window, t.edits = raw[start:end], t.edits[:0]
+		return
+	}
+	t.last = forward(raw, t.last, ahead)
+	t.start, t.end = backward(raw, t.first, margin), forward(raw, t.last, margin)
+	t.fold(raw[t.start:t.end])
 }
 
 func (t *Text) fold(s string) {
@@ -88,6 +101,9 @@ func (t *Text) fold(s string) {
 
 // Folded turns an offset in the text into one in the window. It is negative for a place before the window.
 func (t *Text) Folded(raw int) int {
+	if len(t.edits) == 0 {
+		return raw - t.start
+	}
 	at := int32(raw - t.start)
 	n := sort.Search(len(t.edits), func(i int) bool { return t.edits[i].raw >= at })
 	if n == 0 {
