@@ -20,6 +20,7 @@ const defaultThreshold = 0.5
 
 // Setup reads the keys threshold and source.
 func Setup(config guard.Value) (guard.Func, error) {
+	guard.Detail("needs_match", "true")
 	threshold := cmp.Or(config.Get("threshold").Float(), defaultThreshold)
 	source := map[string]author{"user": user, "document": document}[config.Get("source").String()]
 	d := newDetector()

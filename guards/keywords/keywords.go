@@ -23,6 +23,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 	if err != nil {
 		return nil, err
 	}
+	guard.Detail("needs_match", "true")
 	guard.Detail("reach", strconv.Itoa(max(longestWord, longestException)+1))
 	guard.PerEntry()
 	return lists{words, except}.check, nil

@@ -59,6 +59,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 		}
 		f.allowed[key] = true
 	}
+	guard.Detail("needs_match", "true")
 	f.starts = guard.Regex(formats + f.phrases.learn(f.wanted[:]))
 	if !f.wholeTables {
 		guard.Detail("reach", strconv.Itoa(reach))

@@ -19,6 +19,9 @@ func Setup(config guard.Value) (guard.Func, error) {
 	if err := errors.Join(denyErr, requireErr); err != nil {
 		return nil, err
 	}
+	if len(require) == 0 {
+		guard.Detail("needs_match", "true")
+	}
 	// A reason gives a pattern's number, since a literal pattern would quote the text.
 	return func(req guard.Request) guard.Verdict {
 		// These come first and mark nothing, so that masking a denied match cannot excuse them.

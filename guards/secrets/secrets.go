@@ -32,6 +32,7 @@ type pass struct {
 
 // Setup takes no config.
 func Setup(guard.Value) (guard.Func, error) {
+	guard.Detail("needs_match", "true")
 	keys := newFormats()
 	passes := []pass{
 		{guard.Regex(keys.pattern()), keys.within},

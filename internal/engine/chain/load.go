@@ -221,6 +221,9 @@ func (h *Policies) start(ctx context.Context, l *loaded, g *guard) (err error) {
 	default:
 		g.runner, err = optin.Extism(configure, wasm, limits, h.options.CacheDir)
 	}
+	if err == nil {
+		g.runner = withNeedsMatch(g.runner, &configure.Result)
+	}
 	g.patterns = configure.Compiled
 	g.reach, _ = strconv.Atoi(string(configure.Details["reach"]))
 	g.perEntry = string(configure.Details["per_entry"]) == "true"

@@ -62,6 +62,18 @@ func (c *Call) Find(table Patterns, handle int, text []byte, skip, limit int) ([
 	return found[min(skip, len(found)):min(skip+limit, len(found))], err
 }
 
+// FindsAny reports whether a pattern has a match in the stage's text. It is for a call that has no instance yet.
+func (c *Call) FindsAny(table Patterns) (bool, error) {
+	c.Start()
+	defer c.End()
+	for handle := range table {
+		if found, err := c.Find(table, handle, nil, 0, 1); err != nil || len(found) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, c.Context.Err()
+}
+
 // subject returns the text to search, with the call as its payer.
 func (c *Call) subject(text []byte) (*match.Text, *match.Sieve, error) {
 	if text == nil {
