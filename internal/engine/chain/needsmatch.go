@@ -1,8 +1,10 @@
 package chain
 
 import (
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/optin"
+	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
 // maxUnslotted is the largest request that is searched before its guard has a slot. Beyond it a call costs next to nothing.
@@ -31,4 +33,13 @@ func (m matchFirst) Run(c *guest.Call) error {
 		}
 	}
 	return m.Runner.Run(c)
+}
+
+// searchesSooner reports whether the request is one short message, which the memo would cost more than it could save.
+func (g *guard) searchesSooner(r *view.Request) bool {
+	_, needsMatch := g.runner.(matchFirst)
+	if !needsMatch || r.Stage != abi.Input || len(g.Grant) > 0 {
+		return false
+	}
+	return len(r.History.Messages) == 1 && len(r.History.Entries) == 1 && r.Size() <= maxUnslotted
 }

@@ -26,7 +26,7 @@ const (
 func (c *check) judge(ctx context.Context, g *guard, call *guest.Call) (*view.Request, error) {
 	// A trajectory is judged as a whole, and what comes from the model is always new.
 	hasEntries := g.Stage == abi.Input || g.Stage == abi.ToolResult
-	if !g.perEntry || !hasEntries || len(c.doc.Passages(g.Scope)) == 0 {
+	if !g.perEntry || !hasEntries || g.searchesSooner(c.doc) || len(c.doc.Passages(g.Scope)) == 0 {
 		*call = c.newCall(ctx, g, c.doc, &c.services)
 		return c.doc, g.runner.Run(call)
 	}

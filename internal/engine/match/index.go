@@ -13,7 +13,7 @@ const (
 // theirs. It sees the text blurred.
 type index struct {
 	bytes    byteSet
-	trigrams *[1 << indexBits / 64]uint64 // nil until built
+	trigrams [1 << indexBits / 64]uint64
 }
 
 type byteSet [4]uint64
@@ -45,36 +45,37 @@ func trigram(recent uint32) uint16 {
 	return uint16(recent * (goldenRatio << 8 & (1<<32 - 1)) >> (32 - indexBits))
 }
 
-func (x *index) build(text string) {
+func newIndex(text string) *index {
 	var (
 		seen   [256]bool
 		recent uint32
 	)
-	trigrams := new([1 << indexBits / 64]uint64)
+	x := new(index)
 	for i := range len(text) {
 		b := blurred[text[i]]
 		seen[b] = true
 		recent = recent<<8 | uint32(b)
 		h := trigram(recent)
-		trigrams[h/64] |= bits.RotateLeft64(1, int(h))
+		x.trigrams[h/64] |= bits.RotateLeft64(1, int(h))
 	}
 	for b, ok := range seen {
 		if ok {
 			x.bytes.add(byte(b))
 		}
 	}
-	x.trigrams = trigrams
+	return x
 }
 
-func (x *index) rulesOut(text string, n *need) bool {
-	if n == nil || len(text) > maxIndexed {
+// lacks reports whether the text's index shows that it cannot meet a need.
+func (v *view) lacks(n *need) bool {
+	if n == nil || len(v.text) > maxIndexed {
 		return false
 	}
-	if x.trigrams == nil {
-		x.build(text)
+	if v.index == nil {
+		v.index = newIndex(v.text)
 	}
-	patience := 128 + len(text)/2
-	return !x.allows(n, &patience)
+	patience := 128 + len(v.text)/2
+	return !v.index.allows(n, &patience)
 }
 
 // allows gives up, and says true, when searching would be quicker than asking further.

@@ -120,7 +120,7 @@ func (x *regex) program(v variant) (*program, error) {
 	return p, err
 }
 
-func (x *regex) rulesOut(v *view) bool { return v.index.rulesOut(v.text, x.needs) }
+func (x *regex) rulesOut(v *view) bool { return v.lacks(x.needs) }
 
 func (x *regex) scan(c *cursor, want int, lim *limits) error {
 	text, from := c.view.text, c.pos

@@ -117,7 +117,7 @@ func (s *Sieve) prepare(c *cursor, lim *limits) error {
 		c.done = c.engine.rulesOut(c.view)
 		return nil
 	}
-	c.candidates = c.view.survey.candidates[member%lanes]
+	c.candidates = c.view.survey.candidatesOf(member)
 	c.done = c.candidates == nil
 	if x, ok := c.engine.(*regex); ok && !c.done {
 		c.engine = &sifted{regex: x, exprTracker: exprTracker{c.view.survey.scout.attempter, member}, credit: maxCredit}

@@ -24,8 +24,16 @@ type survey struct {
 	// read is where the attempts start that have not been followed yet.
 	read    int
 	lessons int
-	// candidates has a bit for each byte of the text, in the lanes that have any.
-	candidates [lanes]candidates
+	// found is nil until there is a candidate, and so is each of its lanes.
+	found *[lanes]candidates
+}
+
+// candidatesOf returns those of one of the scout's trackers, or nil.
+func (v *survey) candidatesOf(tracker int) candidates {
+	if v.found == nil {
+		return nil
+	}
+	return v.found[tracker%lanes]
 }
 
 // finish reads the text, or what an earlier call left of it.
@@ -168,8 +176,11 @@ func (v *survey) take(s state, i int) {
 }
 
 func (v *survey) mark(inLanes uint8, i int) {
+	if v.found == nil {
+		v.found = new([lanes]candidates)
+	}
 	for ; inLanes != 0; inLanes &= inLanes - 1 {
-		set := &v.candidates[bits.TrailingZeros8(inLanes)]
+		set := &v.found[bits.TrailingZeros8(inLanes)]
 		if *set == nil {
 			*set = make(candidates, len(v.text)/64+1)
 		}

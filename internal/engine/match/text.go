@@ -15,10 +15,12 @@ type Text struct {
 type view struct {
 	text    string
 	folding *folding // nil if text is the original
-	index   index
-	sieve   *Sieve
-	survey  survey
-	unfit   bool
+	index   *index   // nil until it is needed
+
+	// survey is that of sieve. If the text is unfit for one, it stays unfinished.
+	sieve  *Sieve
+	survey survey
+	unfit  bool
 }
 
 // NewText returns a Text for s.
