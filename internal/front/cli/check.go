@@ -189,10 +189,11 @@ func (c *checkCommand) runRequests(cmd *cobra.Command) error {
 	}
 	defer h.Close()
 
+	out := newDecisionWriter(cmd.OutOrStdout())
 	seen := map[host.Verdict]bool{}
-	for record := range records.Read(in) {
+	for record := range records.Read(out.flushingBefore(in)) {
 		d := checkRecord(cmd.Context(), h, record)
-		if err := printJSON(cmd.OutOrStdout(), d); err != nil {
+		if err := out.write(d); err != nil {
 			return err
 		}
 		seen[d.Verdict] = true
@@ -200,7 +201,7 @@ func (c *checkCommand) runRequests(cmd *cobra.Command) error {
 	if len(seen) == 0 {
 		return errors.New("--requests: there is no request to check")
 	}
-	return statusOf(seen)
+	return cmp.Or(out.flush(), statusOf(seen))
 }
 
 // checkRecord checks a request from a file, and gives a faulty one its line.

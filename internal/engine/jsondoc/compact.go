@@ -1,0 +1,31 @@
+package jsondoc
+
+import "bytes"
+
+// AppendCompact appends JSON that has been parsed, without the white space between its tokens.
+func AppendCompact(dst, raw []byte) []byte {
+	copied := 0
+	for i := 0; i < len(raw); i++ {
+		switch raw[i] {
+		case '"':
+			i = closingQuote(raw, i)
+		case ' ', '\t', '\r', '\n':
+			dst, copied = append(dst, raw[copied:i]...), i+1
+		}
+	}
+	return append(dst, raw[copied:]...)
+}
+
+// closingQuote returns the place of the quote that ends the string which opens at raw[i].
+func closingQuote(raw []byte, i int) int {
+	for {
+		i += 1 + bytes.IndexByte(raw[i+1:], '"')
+		backslashes := 0
+		for raw[i-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return i
+		}
+	}
+}
