@@ -6,20 +6,20 @@ import (
 	"github.com/guardrail/guardrail/guards/internal/scan"
 )
 
-const (
-	// maxAddress is in bytes, and within the reach.
-	maxAddress = 90
+// maxAddress is in bytes, and within the reach.
+const maxAddress = 90
 
-	streetWords wordList = " allee alley av ave avenida avenue blvd boulevard box broadway calle cir circle close " +
+var (
+	streetWords = wordList{words: " allee alley av ave avenida avenue blvd boulevard box broadway calle cir circle close " +
 		"court crescent ct dr drive gardens grove highway hill hwy lane ln loop mews park parkway piazza pkwy pl place " +
-		"platz plaza rd road row rua rue sq square st str strasse straße street terrace trail ul via viale walk way "
-	unitWords wordList = " apartment apt bldg building e fl flat floor n ne no nw o p po rm room s se ste suite sw " +
-		"unit w "
+		"platz plaza rd road row rua rue sq square st str strasse straße street terrace trail ul via viale walk way "}
+	unitWords = wordList{words: " apartment apt bldg building e fl flat floor n ne no nw o p po rm room s se ste suite sw " +
+		"unit w "}
 	// placeParticles join the words of a place's name: rue de la Paix, Newcastle upon Tyne.
-	placeParticles wordList = " am da de del der des di do du la le upon van "
+	placeParticles = wordList{words: " am da de del der des di do du la le upon van "}
 	// notPlaces start what follows an address.
-	notPlaces wordList = " a an and at but call email for from hour hours i in is it mile miles minute minutes my of " +
-		"on or phone please tel thank thanks the to with "
+	notPlaces = wordList{words: " a an and at but call email for from hour hours i in is it mile miles minute minutes my of " +
+		"on or phone please tel thank thanks the to with "}
 )
 
 // streetEndings are the words for a street that some languages join to its name: Hauptstraße.

@@ -23,8 +23,10 @@ const (
 	numerals = "一二三四五六七八九十〇零甲乙丙"
 	// neverInPlaces are words of grammar.
 	neverInPlaces = "的了是吗呢吧啊我你他她请很就也还把给这那哪"
+)
 
-	afterPlaces wordList = " 可以 地址 姓名 手机 手機 收件 收货 旁边 然后 电话 联系 谢谢 邮编 附近 電話 需要 麻烦 "
+var (
+	afterPlaces = wordList{words: " 可以 地址 姓名 手机 手機 收件 收货 旁边 然后 电话 联系 谢谢 邮编 附近 電話 需要 麻烦 "}
 )
 
 // A chinesePlace is what has been read of a Chinese address.

@@ -57,8 +57,8 @@ func emailAt(s string, at int) item {
 }
 
 // mailDomains are the top-level domains of more than two letters that most addresses have.
-const mailDomains wordList = " app biz cloud com corp dev edu email example gov info int internal invalid local mail " +
-	"mil name net online org pro site tech test top xyz "
+var mailDomains = wordList{words: " app biz cloud com corp dev edu email example gov info int internal invalid local mail " +
+	"mil name net online org pro site tech test top xyz "}
 
 // isCodeOrPackage reports whether name@domain, with next after it, has some other meaning.
 func isCodeOrPackage(name, domain string, next byte) bool {

@@ -22,8 +22,8 @@ const (
 )
 
 // everyday are the phrases too common to read after each time. They count only where a field's value or a cell's end follows.
-const everyday wordList = " account address card cell contact customer fax mobile name patient phone recipient street " +
-	"tel 手机 手機 电话 電話 "
+var everyday = wordList{words: " account address card cell contact customer fax mobile name patient phone recipient street " +
+	"tel 手机 手機 电话 電話 "}
 
 var labels = [...]label{
 	{passport, states, "passport|护照|護照|通行证|通行證|台胞证|回乡证", "Passport no. «X00000001»"},

@@ -38,9 +38,9 @@ func (n *number) isFigure(count int) bool {
 	return isDecimal || isRelease || unitAt(n.s, end)
 }
 
-const units wordList = " bits byte bytes cny cycles dollars eur euros gb gbp gib hz iterations kb kib km mb mib " +
+var units = wordList{words: " bits byte bytes cny cycles dollars eur euros gb gbp gib hz iterations kb kib km mb mib " +
 	"microseconds milliseconds ms nanoseconds ns ops parameters pounds records rmb rows sec seconds secs tokens us " +
-	"usd views yuan µs "
+	"usd views yuan µs "}
 
 var chineseUnits = []string{"元", "美元", "块钱", "万", "亿", "次", "字节", "毫秒", "秒", "吨", "公里", "米", "人次", "分钟", "年", "个"}
 

@@ -55,7 +55,8 @@ func (n *number) item() item {
 		return item{}
 	}
 	n.readOpening()
-	if !n.opens() {
+	isDay := n.count == 3 && n.shaped(4, 2, 2) && !n.plus && n.isDate(3) // the commonest number in a tool's result
+	if isDay || !n.opens() {
 		return item{}
 	}
 	if !n.plus {

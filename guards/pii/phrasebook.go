@@ -31,9 +31,10 @@ type phrase struct {
 // A phrasebook holds the phrases of the wanted types, by the key of their first bytes.
 type phrasebook [256][]phrase
 
+// phraseKey needs a phrase's first two bytes to be no space.
 func phraseKey(s string, i int) byte {
 	if s[i] < 0x80 {
-		return s[i] | 0x20
+		return ((s[i]|0x20)*7 + (scan.At(s, i+1) | 0x20)) % 0x80
 	}
 	return scan.At(s, i+2) | 0x80
 }

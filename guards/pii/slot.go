@@ -2,6 +2,7 @@ package pii
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/guardrail/guardrail/guards/internal/scan"
 )
@@ -67,11 +68,28 @@ var (
 	}
 )
 
+type links struct{ ties, fillers []string }
+
+// linksByFirstByte takes the byte with the bit of the small letters set.
+var linksByFirstByte = sync.OnceValue(func() *[256]links {
+	table := new([256]links)
+	for _, tie := range ties {
+		entry := &table[tie[0]|0x20]
+		entry.ties = append(entry.ties, tie)
+	}
+	for _, filler := range fillers {
+		entry := &table[filler[0]|0x20]
+		entry.fillers = append(entry.fillers, filler)
+	}
+	return table
+})
+
 // skipLink moves over the likes of `": "`, ` number is ` and `号码是`.
 func (v *slot) skipLink() {
 	for stop, lines := v.start+maxLink, 0; v.start <= stop; {
 		rest := v.s[v.start:]
-		tie, filler := prefixAmong(rest, ties[:]), prefixAmong(rest, fillers[:])
+		candidates := &linksByFirstByte()[scan.At(rest, 0)|0x20]
+		tie, filler := prefixAmong(rest, candidates.ties), prefixAmong(rest, candidates.fillers)
 		switch {
 		case tie > 0:
 			v.start, v.assigned = v.start+tie, true

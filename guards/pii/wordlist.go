@@ -1,41 +1,29 @@
 package pii
 
-import (
-	"strings"
+import "strings"
 
-	"github.com/guardrail/guardrail/guards/internal/scan"
-)
-
-// A wordList is sorted and in lower case, with a space before and after each word. Unlike a map, it adds nothing to the
-// start-up of the other guards in the module.
-type wordList string
-
-// has ignores the case of ASCII letters.
-func (l wordList) has(word string) bool {
-	for rest := string(l); len(rest) > 1; {
-		start := strings.LastIndexByte(rest[:len(rest)/2], ' ') + 1
-		end := start + strings.IndexByte(rest[start:], ' ')
-		switch order := compareFold(word, rest[start:end]); {
-		case order == 0:
-			return true
-		case order < 0:
-			rest = rest[:start]
-		default:
-			rest = rest[end:]
-		}
-	}
-	return false
+// A wordList is in lower case, with spaces between its words. Unlike a map, it adds nothing to the start-up of the other
+// guards in the module.
+type wordList struct {
+	words string
+	// buckets is filled on first use.
+	buckets [][]string
 }
 
-func compareFold(word, lower string) int {
-	for i := range min(len(word), len(lower)) {
-		c := word[i]
-		if scan.IsUpper(c) {
-			c |= 0x20
-		}
-		if c != lower[i] {
-			return int(c) - int(lower[i])
+const wordBuckets = 256
+
+func bucketOf(word string) int {
+	last := len(word) - 1
+	return (int(word[0]|0x20)*37 + int(word[last/2]|0x20)*11 + int(word[last]|0x20)*5 + last) % wordBuckets
+}
+
+// has ignores the case of ASCII letters.
+func (l *wordList) has(word string) bool {
+	if l.buckets == nil {
+		l.buckets = make([][]string, wordBuckets)
+		for listed := range strings.FieldsSeq(l.words) {
+			l.buckets[bucketOf(listed)] = append(l.buckets[bucketOf(listed)], listed)
 		}
 	}
-	return len(word) - len(lower)
+	return word != "" && isOneOf(word, l.buckets[bucketOf(word)]...)
 }
