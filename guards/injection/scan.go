@@ -73,7 +73,7 @@ func (s *scan) run(report func(passage)) {
 func (s *scan) aroundCues() (windows []window) {
 	for m := range s.find(s.cues) {
 		needsDocument := documentCues()[strings.ToLower(s.text[m.Start:m.End])]
-		if !needsDocument || s.authorAt(m.Start) == document {
+		if !needsDocument || s.isDocumentAt(m.Start) {
 			windows = include(windows, s.windowAt(m), glance*s.inflation(m))
 		}
 	}
@@ -107,7 +107,7 @@ func (s *scan) inflation(m guard.Match) int {
 
 func (s *scan) hasSignal(w window) bool {
 	for _, sig := range s.signalsIn(w, leadingRules) {
-		if sig.typed > 0 || s.authorAt(sig.Start) == document {
+		if sig.typed > 0 || s.isDocumentAt(sig.Start) {
 			return true
 		}
 	}

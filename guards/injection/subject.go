@@ -1,6 +1,7 @@
 package injection
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
@@ -63,6 +64,14 @@ func (s *subject) originAt(offset int) guard.Origin {
 		s.origin = s.req.Origin(offset)
 	}
 	return s.origin
+}
+
+// isDocumentAt asks the host a fifth of what authorAt does. It settles the commonest cues, such as "AI".
+func (s *subject) isDocumentAt(offset int) bool {
+	if s.author != unknown || s.origin.Range.End > 0 {
+		return s.authorAt(offset) == document
+	}
+	return s.req.At("/origin/"+strconv.Itoa(offset)+"/author").String() == guard.ByTool
 }
 
 func (s *subject) authorAt(offset int) author {

@@ -9,10 +9,18 @@ import (
 )
 
 // Origin says where a byte of the text came from, as the ABI gives it under /origin.
+// A guard reads it a member at a time, and a message at a time, so the last one is kept.
 func (t *Text) Origin(offset int) jsondoc.Value {
+	if owner := t.Owner(offset); !t.origin.IsSet() || owner != t.originOwner {
+		t.origin, t.originOwner = t.originOf(owner), owner
+	}
+	return t.origin
+}
+
+func (t *Text) originOf(owner int) jsondoc.Value {
 	var out jsondoc.Object
 	start, end := 0, len(t.String)
-	switch r, owner := t.request, t.Owner(offset); {
+	switch r := t.request; {
 	case r.Stage == abi.ToolResult:
 		out = out.Text("author", string(transcript.Tool))
 	case !r.JudgesHistory():

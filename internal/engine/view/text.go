@@ -33,6 +33,9 @@ type Text struct {
 
 	request *Request
 	masked  jsondoc.Value
+	// origin is that of the entry originOwner.
+	origin      jsondoc.Value
+	originOwner int
 }
 
 // Text returns the subject as plain text. The scope matters only where the subject is the messages.
