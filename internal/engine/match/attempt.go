@@ -83,22 +83,21 @@ func newAttempter(a *alphabet, code []syntax.Inst, entries []uint32) *attempter 
 	for i, entry := range entries {
 		for kind := range byte(len(neighbours)) {
 			key := binary.LittleEndian.AppendUint32([]byte{kind}, entry)
-			t.starts[i][kind] = t.intern(description{key: string(key)})
+			t.starts[i][kind] = t.intern(key, 0)
 		}
 	}
 	return t
 }
 
 // follow is the rule.
-func (t *attempter) follow(key string, r rune) (description, error) {
+func (t *attempter) follow(buf []byte, key string, r rune) (next []byte, note uint32, err error) {
 	holds := syntax.EmptyOpContext(neighbours[key[0]], r)
 	stack := t.stack[:0]
 	for i := len(key) - 4; i > 0; i -= 4 {
 		stack = append(stack, binary.LittleEndian.Uint32([]byte(key[i:i+4])))
 	}
 	t.round++
-	next := append(make([]byte, 0, 256), byte(neighbourOf(r)))
-	var note uint32
+	next = append(buf, byte(neighbourOf(r)))
 	// A match ends the round, since all that waits behind it is worse.
 	for len(stack) > 0 && note == 0 {
 		pc := stack[len(stack)-1]
@@ -126,9 +125,9 @@ func (t *attempter) follow(key string, r rune) (description, error) {
 	}
 	t.stack = stack
 	if len(next) == 1 {
-		return description{note: note | attemptOver}, nil
+		return buf, note | attemptOver, nil
 	}
-	return description{note, string(next)}, nil
+	return next, note, nil
 }
 
 // attempt returns the end of an expression's match at text[start:], or 0, and how far it read. It may read up to limit.

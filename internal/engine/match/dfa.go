@@ -1,6 +1,7 @@
 package match
 
 import (
+	"encoding/binary"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -31,17 +32,14 @@ const (
 	leadingCells = iota
 )
 
-// A description is what makes a state: its note, and whatever else the rule needs.
-type description struct {
-	note uint32
-	key  string
-}
+// A rule gives the state that follows another on a character: its note, and the key by which the rule will know it.
+// It appends that to buf, and is called for one goroutine at a time.
+type rule func(buf []byte, key string, r rune) (next []byte, note uint32, err error)
 
 // A dfa is an automaton that builds its states as texts call for them. It is safe for concurrent use.
 type dfa struct {
 	*alphabet
-	// rule gives the state that follows another on a character. It is called for one goroutine at a time.
-	rule func(key string, r rune) (description, error)
+	rule rule
 
 	// A table that has been outgrown stays right as far as it goes, so readers take no lock.
 	table atomic.Pointer[[]uint32]
@@ -49,13 +47,14 @@ type dfa struct {
 	full  atomic.Bool
 
 	mu           sync.Mutex
-	states       map[description]state
+	states       map[string]state // by key and note
+	buf          []byte
 	keys         []string
 	used, weight int
 }
 
-func newDFA(a *alphabet, rule func(string, rune) (description, error)) *dfa {
-	d := &dfa{alphabet: a, rule: rule, states: map[description]state{}}
+func newDFA(a *alphabet, follow rule) *dfa {
+	d := &dfa{alphabet: a, rule: follow, states: map[string]state{}}
 	d.table.Store(new([]uint32))
 	d.wide.Store(newWideTable(1 << 8))
 	return d
@@ -96,11 +95,11 @@ func (d *dfa) learn(s state, r rune) (state, error) {
 		d.full.Store(true)
 		return 0, errUnfit
 	}
-	to, err := d.rule(d.keys[*d.cell(s - indexCell)], r)
+	key, note, err := d.rule(d.buf[:0], d.keys[*d.cell(s - indexCell)], r)
 	if err != nil {
 		return 0, err
 	}
-	next := d.intern(to)
+	next := d.intern(key, note)
 	if r < utf8.RuneSelf {
 		atomic.StoreUint32(d.narrowCell(s, r), uint32(next))
 		return next, nil
@@ -110,25 +109,27 @@ func (d *dfa) learn(s state, r rune) (state, error) {
 	return next, nil
 }
 
-// intern returns the state with a description. The caller has the lock, or the only reference to d.
-func (d *dfa) intern(desc description) state {
+// intern returns the state with a key and a note. The caller has the lock, or the only reference to d.
+func (d *dfa) intern(key []byte, note uint32) state {
 	const byState, byCell = 80, 4
-	if s, ok := d.states[desc]; ok {
+	d.buf = binary.LittleEndian.AppendUint32(key, note)
+	if s, ok := d.states[string(d.buf)]; ok {
 		return s
 	}
 	s := state(d.used + leadingCells)
-	if s.isPlain() != (desc.note == 0) {
+	if s.isPlain() != (note == 0) {
 		s++
 	}
 	d.used = int(s) + d.narrow
+	d.weight += byState + len(key) + byCell*(leadingCells+d.narrow)
 	if old := *d.table.Load(); d.used > len(old) {
-		table := make([]uint32, 2*d.used)
-		copy(table, old)
-		d.table.Store(&table)
+		// Growing this way leaves the new part untouched, so the system need not provide it yet.
+		table := append(make([]uint32, 0, min(4*d.used, d.used+maxDFAWeight/byCell/2)), old...)
+		d.table.Store(new(table[:cap(table)]))
 	}
-	*d.cell(s - noteCell), *d.cell(s - indexCell) = desc.note, uint32(len(d.keys))
-	d.states[desc], d.keys = s, append(d.keys, desc.key)
-	d.weight += byState + len(desc.key) + byCell*(leadingCells+d.narrow)
+	*d.cell(s - noteCell), *d.cell(s - indexCell) = note, uint32(len(d.keys))
+	name := string(d.buf)
+	d.states[name], d.keys = s, append(d.keys, name[:len(key)])
 	return s
 }
 

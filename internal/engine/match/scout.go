@@ -49,13 +49,13 @@ func newScout(t *attempter, trackers []tracker) *scout {
 	s := &scout{attempter: t, trackers: trackers}
 	s.dfa = newDFA(t.alphabet, s.follow)
 	for after := range s.starts {
-		s.starts[after] = s.intern(description{key: string([]byte{byte(after)})})
+		s.starts[after] = s.intern([]byte{byte(after)}, 0)
 	}
 	return s
 }
 
 // follow is the rule.
-func (s *scout) follow(key string, r rune) (description, error) {
+func (s *scout) follow(buf []byte, key string, r rune) (next []byte, note uint32, err error) {
 	attempts := make([]underway, 0, 32)
 	for i := 1; i < len(key); i += underwaySize {
 		attempts = append(attempts, readUnderway(key[i:]))
@@ -65,13 +65,12 @@ func (s *scout) follow(key string, r rune) (description, error) {
 			attempts = append(attempts, underway{state: first, tracker: uint16(i)})
 		}
 	}
-	next := append(make([]byte, 0, 256), byte(neighbourOf(r)))
-	var note uint32
+	next = append(buf, byte(neighbourOf(r)))
 	for _, u := range attempts {
 		to, news, err := s.trackers[u.tracker].track(u.state, r)
 		switch {
 		case err != nil:
-			return description{}, err
+			return nil, 0, err
 		case news == attemptOver:
 		case news != 0 || u.depth+1 == scoutDepth:
 			note |= 1<<(u.tracker%lanes) | 1<<(lanes+u.depth)
@@ -79,5 +78,5 @@ func (s *scout) follow(key string, r rune) (description, error) {
 			next = underway{to, u.tracker, u.depth + 1}.appendTo(next)
 		}
 	}
-	return description{note, string(next)}, nil
+	return next, note, nil
 }
