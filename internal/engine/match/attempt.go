@@ -132,9 +132,9 @@ func (t *attempter) follow(buf []byte, key string, r rune) (next []byte, note ui
 
 // attempt returns the end of an expression's match at text[start:], or 0, and how far it read. It may read up to limit.
 func (t *attempter) attempt(expr int, text string, start, limit int, lim *limits) (end, read int, err error) {
-	w := walk{t.starts[expr][neighbourBefore(text, start)], start}
-	for allowed := text[:runeStart(text, min(limit, len(text)))]; w.at < len(allowed); {
-		learnt, err := t.run(&w, allowed)
+	w := walk{state: t.starts[expr][neighbourBefore(text, start)], at: start, end: runeStart(text, min(limit, len(text)))}
+	for w.left() > 0 {
+		learnt, err := t.run(&w, text[:w.end])
 		if err == nil && learnt {
 			err = lim.check()
 		}

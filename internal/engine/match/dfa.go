@@ -15,7 +15,7 @@ var errUnfit = errors.New("the text does not suit the automaton")
 const endOfText rune = -1
 
 // maxDFAWeight bounds the bytes of a dfa's states.
-const maxDFAWeight = 16 << 20
+const maxDFAWeight = 32 << 20
 
 // A state is the place of its row in a dfa's table. The place is odd if the state is plain and even if it has a note,
 // and 0 stands for a state that is not yet known. So one bit says whether a search can just go on.
@@ -46,15 +46,16 @@ type dfa struct {
 	wide  atomic.Pointer[wideTable]
 	full  atomic.Bool
 
-	mu           sync.Mutex
-	states       map[string]state // by key and note
-	buf          []byte
-	keys         []string
-	used, weight int
+	mu     sync.Mutex
+	states map[string]state // by key and note
+	buf    []byte
+	keys   []string
+	// used counts the cells, and room the bytes that are left for states.
+	used, room int
 }
 
 func newDFA(a *alphabet, follow rule) *dfa {
-	d := &dfa{alphabet: a, rule: follow, states: map[string]state{}}
+	d := &dfa{alphabet: a, rule: follow, states: map[string]state{}, room: maxDFAWeight}
 	d.table.Store(new([]uint32))
 	d.wide.Store(newWideTable(1 << 8))
 	return d
@@ -91,7 +92,7 @@ func (d *dfa) step(s state, r rune) (state, error) {
 func (d *dfa) learn(s state, r rune) (state, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.weight > maxDFAWeight {
+	if d.room < 0 {
 		d.full.Store(true)
 		return 0, errUnfit
 	}
@@ -105,7 +106,7 @@ func (d *dfa) learn(s state, r rune) (state, error) {
 		return next, nil
 	}
 	d.wide.Store(d.wide.Load().with(s, d.classOf(r), next))
-	d.weight += wideWeight
+	d.room -= wideWeight
 	return next, nil
 }
 
@@ -121,10 +122,10 @@ func (d *dfa) intern(key []byte, note uint32) state {
 		s++
 	}
 	d.used = int(s) + d.narrow
-	d.weight += byState + len(key) + byCell*(leadingCells+d.narrow)
+	d.room -= byState + len(key) + byCell*(leadingCells+d.narrow)
 	if old := *d.table.Load(); d.used > len(old) {
 		// Growing this way leaves the new part untouched, so the system need not provide it yet.
-		table := append(make([]uint32, 0, min(4*d.used, d.used+maxDFAWeight/byCell/2)), old...)
+		table := append(make([]uint32, 0, min(4*d.used, d.used+maxDFAWeight/byCell/4)), old...)
 		d.table.Store(new(table[:cap(table)]))
 	}
 	*d.cell(s - noteCell), *d.cell(s - indexCell) = note, uint32(len(d.keys))
@@ -133,11 +134,13 @@ func (d *dfa) intern(key []byte, note uint32) state {
 	return s
 }
 
-// A walk is the reading of a text by a dfa. It has come to text[at].
+// A walk is the reading of a text by a dfa. It has come to text[at], and will stop at end.
 type walk struct {
-	state state
-	at    int
+	state   state
+	at, end int
 }
+
+func (w *walk) left() int { return w.end - w.at }
 
 // run reads up to the end of text or a state with a note. It reports whether it had to learn a step, which ends it too.
 func (d *dfa) run(w *walk, text string) (learnt bool, err error) {
@@ -151,7 +154,7 @@ func (d *dfa) run(w *walk, text string) (learnt bool, err error) {
 	}
 	next, err := d.step(w.state, r)
 	if err == nil {
-		*w = walk{next, w.at + size}
+		w.state, w.at = next, w.at+size
 	}
 	return true, err
 }
@@ -179,25 +182,22 @@ func (d *dfa) runKnown(w *walk, text string) {
 			break
 		}
 	}
-	*w = walk{s, i}
+	w.state, w.at = s, i
 }
 
-// runAbreast moves four walks over ASCII by up to n bytes each, for as long as all their next states are plain.
-// One walk alone spends most of its time waiting for the table to be read.
-func (d *dfa) runAbreast(w *[4]walk, text string, n int) {
+// runAbreast moves the walks over ASCII in turn, by up to n bytes each. It stops at the first whose next state is not plain,
+// and returns that one, or else -1. A walk alone spends most of its time waiting for the table to be read.
+func (d *dfa) runAbreast(walks []walk, text string, n int) int {
 	table, classes := *d.table.Load(), &d.ascii
-	t0, t1, t2, t3 := text[w[0].at:][:n], text[w[1].at:][:n], text[w[2].at:][:n], text[w[3].at:][:n]
-	s0, s1, s2, s3 := w[0].state, w[1].state, w[2].state, w[3].state
-	i := 0
-	for ; i < n; i++ {
-		n0 := state(atomic.LoadUint32(&table[s0+state(classes[t0[i]])]))
-		n1 := state(atomic.LoadUint32(&table[s1+state(classes[t1[i]])]))
-		n2 := state(atomic.LoadUint32(&table[s2+state(classes[t2[i]])]))
-		n3 := state(atomic.LoadUint32(&table[s3+state(classes[t3[i]])]))
-		if !(n0 & n1 & n2 & n3).isPlain() {
-			break
+	for range n {
+		for i := range walks {
+			w := &walks[i]
+			next := state(atomic.LoadUint32(&table[w.state+state(classes[text[w.at]])]))
+			if !next.isPlain() {
+				return i
+			}
+			w.state, w.at = next, w.at+1
 		}
-		s0, s1, s2, s3 = n0, n1, n2, n3
 	}
-	*w = [4]walk{{s0, w[0].at + i}, {s1, w[1].at + i}, {s2, w[2].at + i}, {s3, w[3].at + i}}
+	return -1
 }

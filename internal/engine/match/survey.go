@@ -2,14 +2,16 @@ package match
 
 import (
 	"math/bits"
+	"slices"
 	"unicode/utf8"
 )
 
 const (
 	// surveyStride is how many bytes are read between two looks at the clock.
 	surveyStride = 64 << 10
-	// minAbreast is the least text that repays four walks.
-	minAbreast = 192
+	// A text is walked in up to maxParts parts abreast, of minPart bytes at least.
+	maxParts = 8
+	minPart  = 48
 
 	// A survey may teach its scout so many steps, and one more for each bytesByLesson of the text.
 	// A text that needs more is like random bytes, and what was learnt of it would not be used again.
@@ -53,83 +55,67 @@ func (v *survey) finish(lim *limits) error {
 	return nil
 }
 
-// cover follows the attempts that start from one place up to another.
+// cover follows the attempts that start from one place up to another, with a walk for each part of that text.
 func (v *survey) cover(from, to int, lim *limits) error {
-	if to-from < minAbreast || isIdeographAt(v.text, runeStart(v.text, (from+to)/2)) {
-		w, end := v.walkOver(from, to)
-		return v.conclude(&w, end, lim)
+	parts := min(max((to-from)/minPart, 1), maxParts)
+	if isIdeographAt(v.text, runeStart(v.text, (from+to)/2)) { // walks keep abreast only over ASCII
+		parts = 1
 	}
-	var (
-		walks [4]walk
-		ends  [4]int
-	)
-	quarter := func(i int) int { return runeStart(v.text, from+(to-from)*i/len(walks)) }
-	for i := range walks {
-		walks[i], ends[i] = v.walkOver(quarter(i), quarter(i+1))
+	walks := make([]walk, 0, maxParts)
+	for i := range parts {
+		start, stop := from+(to-from)*i/parts, from+(to-from)*(i+1)/parts
+		walks = append(walks, v.walkOver(runeStart(v.text, start), runeStart(v.text, stop)))
 	}
-	if err := v.goAbreast(&walks, &ends, lim); err != nil {
-		return err
-	}
-	for i := range walks {
-		if err := v.conclude(&walks[i], ends[i], lim); err != nil {
+	for len(walks) > 1 {
+		var err error
+		if first := nearestItsEnd(walks); walks[first].left() == 0 {
+			err = v.conclude(&walks[first], lim)
+			walks = slices.Delete(walks, first, first+1)
+		} else if stuck := v.scout.runAbreast(walks, v.text, walks[first].left()); stuck >= 0 {
+			err = v.passObstacle(&walks[stuck], lim)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return v.conclude(&walks[0], lim)
 }
 
-// walkOver returns a walk that starts at from, and where it has settled the attempts that start before to.
-func (v *survey) walkOver(from, to int) (w walk, end int) {
-	end = to
+func nearestItsEnd(walks []walk) (nearest int) {
+	for i := range walks {
+		if walks[i].left() < walks[nearest].left() {
+			nearest = i
+		}
+	}
+	return nearest
+}
+
+// walkOver returns a walk from one place, which ends where it has settled the attempts that start before another.
+func (v *survey) walkOver(from, to int) walk {
 	for range scoutDepth {
-		_, size := utf8.DecodeRuneInString(v.text[end:])
-		end += size
+		_, size := utf8.DecodeRuneInString(v.text[to:])
+		to += size
 	}
-	return walk{v.scout.starts[neighbourBefore(v.text, from)], from}, end
+	return walk{state: v.scout.starts[neighbourBefore(v.text, from)], at: from, end: to}
 }
 
-// goAbreast moves the walks until one of them has come to its end.
-func (v *survey) goAbreast(walks *[4]walk, ends *[4]int, lim *limits) error {
-	left := func() int {
-		return min(ends[0]-walks[0].at, ends[1]-walks[1].at, ends[2]-walks[2].at, ends[3]-walks[3].at)
+// passObstacle takes a step that runAbreast does not, and those over the characters beyond ASCII that follow.
+func (v *survey) passObstacle(w *walk, lim *limits) error {
+	stop := w.at + 1
+	for stop < w.end && v.text[stop] >= utf8.RuneSelf {
+		stop++
 	}
-	for left() > 0 {
-		v.scout.runAbreast(walks, v.text, left())
-		for i := range walks {
-			if err := v.passObstacles(&walks[i], ends[i], lim); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// passObstacles takes the steps that runAbreast does not.
-func (v *survey) passObstacles(w *walk, end int, lim *limits) error {
-	for w.at < end {
-		c := v.text[w.at]
-		if c < utf8.RuneSelf && v.scout.known(w.state, rune(c)).isPlain() {
-			break
-		}
-		stop := w.at + 1
-		for stop < end && v.text[stop] >= utf8.RuneSelf {
-			stop++
-		}
-		if err := v.walkTo(w, stop, lim); err != nil {
-			return err
-		}
-	}
-	return nil
+	return v.walkTo(w, stop, lim)
 }
 
 // conclude takes a walk to its end.
-func (v *survey) conclude(w *walk, end int, lim *limits) error {
-	if err := v.walkTo(w, end, lim); err != nil || end < len(v.text) {
+func (v *survey) conclude(w *walk, lim *limits) error {
+	if err := v.walkTo(w, w.end, lim); err != nil || w.end < len(v.text) {
 		return err
 	}
 	last, err := v.scout.step(w.state, endOfText)
 	if err == nil && !last.isPlain() {
-		v.take(last, end)
+		v.take(last, w.end)
 	}
 	return err
 }
