@@ -19,6 +19,7 @@ import (
 
 type options struct {
 	file, cache string
+	profile     string
 	skip        []string
 	json, agent bool
 	core        int
@@ -112,6 +113,7 @@ func parse(args []string, usage io.Writer) (o options, err error) {
 	flags.BoolVar(&o.json, "json", false, "print the results as JSON")
 	flags.StringSliceVar(&o.skip, "skip", nil, "`rows` to leave out; \"peers\" leaves out all that need Node or Python")
 	flags.StringVar(&o.cache, "cache", "", "the `folder` for the peers (default guardrail-peers in the user's cache folder)")
+	flags.StringVar(&o.profile, "profile", "", "a `folder` for a CPU profile of each of our rows in process")
 	flags.IntVar(&o.core, "core", 0, "the `number` of the core that every row is pinned to")
 	flags.IntVar(&o.rounds, "rounds", 5, "how many turns each row gets")
 	flags.DurationVar(&o.budget, "budget", 3*time.Second, "a peer that needs longer for the file runs on a prefix of it")

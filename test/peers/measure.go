@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -54,7 +56,24 @@ func (b *bench) measure(ctx context.Context, chosen []row, texts []string) (tria
 			}
 		}
 	}
+	for _, t := range trials {
+		if b.profile != "" && t.kind == library && t.err == nil {
+			t.err = t.profile(b.profile)
+		}
+	}
 	return trials
+}
+
+// profile runs a row once more, untimed, for long enough to give the profiler some hundred samples.
+func (t *trial) profile(dir string) error {
+	const seconds = 5
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	count := len(t.flagged)
+	laps := 1 + int(seconds/(t.pace*float64(count)))
+	_, err := t.runner.run(order{Count: count, Laps: laps, Profile: filepath.Join(dir, t.name+".prof")})
+	return err
 }
 
 // probe keeps a row that is set up wrongly, and so does less work or refuses everything, out of the table.

@@ -23,6 +23,8 @@ type order struct {
 	Laps  int      `json:"laps"`
 	// Budget, if above zero, is the seconds after which a peer begins no further text.
 	Budget float64 `json:"budget"`
+	// Profile, if set, is the file for a CPU profile of the order. Only our own rows are asked for one.
+	Profile string `json:"profile,omitempty"`
 }
 
 // A pass answers an order, with one flag for each text checked.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime/pprof"
 	"slices"
 	"testing/fstest"
 	"time"
@@ -44,22 +45,39 @@ func work(name string, in io.Reader, out io.Writer) error {
 		if err := orders.Decode(&o); err != nil {
 			return err
 		}
-		texts := slices.Repeat(o.Texts[:o.Count], o.Laps)
-		p := pass{Flagged: make([]bool, 0, len(texts))}
-		start := time.Now()
-		for _, text := range texts {
-			flagged, err := check(text)
-			if err != nil {
-				return err
-			}
-			p.Flagged = append(p.Flagged, flagged)
+		p, err := obey(o, check)
+		if err != nil {
+			return err
 		}
-		p.Seconds = time.Since(start).Seconds()
 		if err := json.NewEncoder(out).Encode(p); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func obey(o order, check func(string) (bool, error)) (p pass, err error) {
+	texts := slices.Repeat(o.Texts[:o.Count], o.Laps)
+	p.Flagged = make([]bool, len(texts))
+	if o.Profile != "" {
+		file, err := os.Create(o.Profile)
+		if err != nil {
+			return p, err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return p, err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	start := time.Now()
+	for i, text := range texts {
+		if p.Flagged[i], err = check(text); err != nil {
+			return p, err
+		}
+	}
+	p.Seconds = time.Since(start).Seconds()
+	return p, nil
 }
 
 func newCheck(r row) (func(text string) (flagged bool, err error), error) {
