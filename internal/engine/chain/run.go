@@ -65,10 +65,15 @@ func (r GuardRun) Text() string {
 
 func (c *check) newRun(g *guard) GuardRun {
 	run := c.doc.Context
-	return GuardRun{
+	r := GuardRun{
 		Stage: g.Stage, Guard: g.Name, RunID: run.RunID, SessionID: run.SessionID, Tenant: run.Tenant,
-		PolicyDigest: c.loaded.policy.Digest, Background: g.Background, Start: time.Now(),
+		PolicyDigest: c.loaded.policy.Digest, Background: g.Background,
 	}
+	// Reading the clock is a good part of a short check, and only these would see the times.
+	if len(c.host.options.Observers) > 0 || g.Background {
+		r.Start = time.Now()
+	}
+	return r
 }
 
 // run calls one guard, applies its redaction, and reports the run.
@@ -102,7 +107,10 @@ func (c *check) attempt(ctx context.Context, g *guard) GuardRun {
 		run.Reason, run.Spans, run.Details = result.Reason, result.Spans, result.Details
 	}
 	run.Verdict, run.Effect = c.outcome(ctx, g, run.doc, result, &run.Err)
-	run.Log, run.Duration = string(result.Log), time.Since(run.Start)
+	run.Log = string(result.Log)
+	if !run.Start.IsZero() {
+		run.Duration = time.Since(run.Start)
+	}
 	return run
 }
 
