@@ -15,6 +15,9 @@ const (
 	maxSieveEdges = 40_000
 )
 
+// bytesByRefill is the least text that a new scout must last for.
+const bytesByRefill = 1 << 20
+
 // A Sieve makes one pass over a text for several patterns, to find the few places where each may match: see [scout].
 // Only those are tried. It never changes what a pattern finds. It is safe for concurrent use, and a nil Sieve does nothing.
 type Sieve struct {
@@ -135,6 +138,7 @@ func (s *Sieve) serves(c *cursor) (member int, ok bool) {
 	return member, ok && !(isList && c.view.folding != nil && c.view.folding.hasGaps)
 }
 
+// survey finishes the view's survey, or finds the text unfit for one.
 func (s *Sieve) survey(v *view, lim *limits) error {
 	if v.sieve != s {
 		v.sieve, v.unfit, v.survey = s, false, survey{scout: s.currentScout(), text: v.text}
@@ -144,8 +148,11 @@ func (s *Sieve) survey(v *view, lim *limits) error {
 		if !errors.Is(err, errUnfit) {
 			return err
 		}
+		// Earlier texts may have filled the scout. One that goes on filling new ones gains nothing from them.
 		fresh := s.currentScout()
-		v.unfit, v.survey.scout = fresh == v.survey.scout, fresh
+		v.unfit = fresh == v.survey.scout || v.survey.refills > v.survey.read/bytesByRefill
+		v.survey.scout = fresh
+		v.survey.refills++
 	}
 	return nil
 }

@@ -12,11 +12,6 @@ const (
 	// A text is walked in up to maxParts parts abreast, of minPart bytes at least.
 	maxParts = 8
 	minPart  = 48
-
-	// A survey may teach its scout so many steps, and one more for each bytesByLesson of the text.
-	// A text that needs more is like random bytes, and what was learnt of it would not be used again.
-	freeLessons   = 16 << 10
-	bytesByLesson = 16
 )
 
 // A survey is a scout's reading of a text.
@@ -24,8 +19,9 @@ type survey struct {
 	scout *scout
 	text  string
 	// read is where the attempts start that have not been followed yet.
-	read    int
-	lessons int
+	read int
+	// lessons counts the steps that the scout had to learn, and refills the scouts that were used up.
+	lessons, refills int
 	// found is nil until there is a candidate, and so is each of its lanes.
 	found *[lanes]candidates
 }
@@ -139,13 +135,10 @@ func (v *survey) walkTo(w *walk, stop int, lim *limits) error {
 func (v *survey) countLesson(lim *limits) error {
 	const betweenChecks = 16
 	v.lessons++
-	switch {
-	case v.lessons > freeLessons+len(v.text)/bytesByLesson:
-		return errUnfit
-	case v.lessons%betweenChecks == 0:
-		return lim.check()
+	if v.lessons%betweenChecks != 0 {
+		return nil
 	}
-	return nil
+	return lim.check()
 }
 
 // take records the candidates of a state that came with the character at text[i].
