@@ -193,7 +193,11 @@ func (c *checkCommand) runRequests(cmd *cobra.Command) error {
 	seen := map[host.Verdict]bool{}
 	for record := range records.Read(out.flushingBefore(in)) {
 		d := checkRecord(cmd.Context(), h, record)
-		if err := out.write(d); err != nil {
+		err := out.write(d)
+		if err == nil && c.verbose { // each decision follows the runs that led to it
+			err = out.flush()
+		}
+		if err != nil {
 			return err
 		}
 		seen[d.Verdict] = true

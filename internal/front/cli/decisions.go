@@ -50,6 +50,7 @@ func (w *decisionWriter) write(d host.Decision) error {
 
 // encode is printJSON with a short cut for the value that a pass carries, over which encoding/json takes longer than the guards.
 func (w *decisionWriter) encode(d host.Decision) ([]byte, error) {
+	// The value is the last member, so it takes the place of a stand-in at the end of the line.
 	const standIn, after = "0", "}\n"
 	var carried []byte
 	for _, field := range []*json.RawMessage{&d.Messages, &d.Output, &d.Tool} {
