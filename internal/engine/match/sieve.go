@@ -134,8 +134,10 @@ func (s *Sieve) serves(c *cursor) (member int, ok bool) {
 	}
 	member, ok = s.members[c.engine]
 	// A scout cannot see the edges that invisible characters give to words.
-	isList := member >= len(s.trees)
-	return member, ok && !(isList && c.view.folding != nil && c.view.folding.hasGaps)
+	if member >= len(s.trees) && c.view.folding != nil && c.view.folding.hasGaps {
+		return 0, false
+	}
+	return member, ok
 }
 
 // survey finishes the view's survey, or finds the text unfit for one.
