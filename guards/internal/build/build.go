@@ -5,14 +5,14 @@ package build
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"github.com/guardrail/guardrail/internal/golist"
 )
 
 // Modules lists the modules that have source.
@@ -25,11 +25,8 @@ func Modules() ([]string, error) {
 	return names, err
 }
 
-func goCommand(args ...string) *exec.Cmd {
-	cmd := exec.Command("go", args...)
-	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
-	cmd.Stderr = os.Stderr
-	return cmd
+func target(module string) golist.Target {
+	return golist.Target{Packages: "./modules/" + module, OS: "wasip1", Arch: "wasm"}
 }
 
 func wasmFile(module string) string { return filepath.Join("wasm", module+".wasm") }
@@ -51,8 +48,8 @@ func compile(module string) error {
 	if module == JavaScript {
 		return buildJavaScript()
 	}
-	return goCommand("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
-		"-o", wasmFile(module), "./modules/"+module).Run()
+	return target(module).Command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
+		"-o", wasmFile(module)).Run()
 }
 
 // Fresh reports whether the module was built from today's source. Content decides, since git keeps no file times.
@@ -85,37 +82,15 @@ func hashSource(w io.Writer, module string) error {
 	if module == JavaScript {
 		return hashJavaScript(w)
 	}
-	listed, err := goCommand("list", "-deps", "-json=Dir,GoFiles,EmbedFiles,Module", "./modules/"+module).Output()
-	if err != nil {
-		return err
-	}
-	for packages := json.NewDecoder(bytes.NewReader(listed)); packages.More(); {
-		var p goPackage
-		if err := packages.Decode(&p); err != nil {
-			return err
-		}
-		if err := p.hash(w); err != nil {
+	packages, err := target(module).Deps(".")
+	for _, p := range packages {
+		if p.Module.Version != "" {
+			fmt.Fprintln(w, p.Module.Path, p.Module.Version)
+		} else if err := hashFiles(w, p.Dir, slices.Concat(p.GoFiles, p.EmbedFiles)); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-type goPackage struct {
-	Dir                 string
-	GoFiles, EmbedFiles []string
-	Module              *struct{ Path, Version string }
-}
-
-func (p goPackage) hash(w io.Writer) error {
-	if p.Module == nil {
-		return nil
-	}
-	if p.Module.Version != "" {
-		_, err := fmt.Fprintln(w, p.Module.Path, p.Module.Version)
-		return err
-	}
-	return hashFiles(w, p.Dir, slices.Concat(p.GoFiles, p.EmbedFiles))
+	return err
 }
 
 func hashFiles(w io.Writer, dir string, names []string) error {

@@ -2,25 +2,23 @@
 package collect
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/guardrail/guardrail/internal/golist"
 )
 
-// A Target is packages, as they are built for one platform.
-type Target struct{ Packages, OS, Arch string }
-
 // Command returns the guardrail command as a target.
-func Command(goos, goarch string) Target { return Target{"./cmd/guardrail", goos, goarch} }
+func Command(goos, goarch string) golist.Target {
+	return golist.Target{Packages: "./cmd/guardrail", OS: goos, Arch: goarch}
+}
 
 // Guests are the modules in Go that the command embeds.
-var Guests = Target{"./guards/modules/...", "wasip1", "wasm"}
+var Guests = golist.Target{Packages: "./guards/modules/...", OS: "wasip1", Arch: "wasm"}
 
 // Written lists the files, from the repository's root, that hold the notices of what is not a Go module.
 var Written = []string{"internal/front/cli/notices/unlisted.txt", "guards/wasm/javascript.notices"}
@@ -30,40 +28,22 @@ type Notices map[string][]string
 
 var noticeName = regexp.MustCompile(`(?i)^(licen[cs]e|notice|copying|copyright|patents)([-_][\w.-]+)?(\.txt|\.md|\.rst)?$`)
 
-type goPackage struct {
-	Dir    string
-	Module *struct {
-		Path, Dir string
-		Main      bool
-	}
-}
-
 // Add adds the notices of the modules that a target imports.
-func (n Notices) Add(root string, target Target) error {
-	cmd := exec.Command("go", "list", "-deps", "-json=Dir,Module", target.Packages)
-	cmd.Dir, cmd.Stderr = root, os.Stderr
-	cmd.Env = append(os.Environ(), "GOOS="+target.OS, "GOARCH="+target.Arch, "CGO_ENABLED=0")
-	listed, err := cmd.Output()
-	if err != nil {
-		return err
-	}
-	for packages := json.NewDecoder(bytes.NewReader(listed)); packages.More(); {
-		var p goPackage
-		if err := packages.Decode(&p); err != nil {
-			return err
-		}
-		if p.Module == nil || p.Module.Main {
+func (n Notices) Add(root string, target golist.Target) error {
+	packages, err := target.Deps(root)
+	for _, p := range packages {
+		if p.Module.Main {
 			continue
 		}
 		if err := n.addPackage(p); err != nil {
 			return err
 		}
 	}
-	return nil
+	return err
 }
 
 // addPackage looks from a package up to its module's root, since code that a module borrowed has its licence beside it.
-func (n Notices) addPackage(p goPackage) error {
+func (n Notices) addPackage(p golist.Package) error {
 	total := 0
 	for dir := p.Dir; len(dir) >= len(p.Module.Dir); dir = filepath.Dir(dir) {
 		found, err := n.AddFolder(p.Module.Path, dir)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/internal/front/cli/notices/collect"
+	"github.com/guardrail/guardrail/internal/golist"
 )
 
 const root = "../../../.."
@@ -22,7 +23,7 @@ func main() {
 
 func write() error {
 	notices := collect.Notices{}
-	targets := []collect.Target{collect.Guests}
+	targets := []golist.Target{collect.Guests}
 	for _, goos := range []string{"linux", "darwin", "windows"} {
 		targets = append(targets, collect.Command(goos, "amd64"), collect.Command(goos, "arm64"))
 	}
