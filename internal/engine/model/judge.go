@@ -4,11 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
 // Small models are sensitive to this wording. Asked for a "violation", one said whether the text was harmful, whatever
@@ -44,13 +43,10 @@ func (c *Client) judge(ctx context.Context, s Subject, rule string) (Finding, er
 	}
 	// A server that ignores response_format often adds a code fence, or gives a boolean. This decoder refuses a repeated key.
 	text := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(reply.text, "```json"), "```"), "```")
-	var verdict struct {
-		Answer any `json:"answer"`
-	}
-	if json.Unmarshal([]byte(text), &verdict) == nil {
+	if verdict, err := jsondoc.Parse([]byte(text)); err == nil {
 		slices.Reverse(reply.tokens)
 		for _, words := range [][2]string{{"yes", "no"}, {"true", "false"}} {
-			if said := strings.ToLower(fmt.Sprint(verdict.Answer)); said == words[0] || said == words[1] {
+			if said := strings.ToLower(string(verdict.Member("answer").Bytes())); said == words[0] || said == words[1] {
 				return Finding{Flagged: said == words[0], Score: probability(reply.tokens, words[0], words[1], said == words[0])}, nil
 			}
 		}
