@@ -83,7 +83,10 @@ func TestWatGuard(t *testing.T) {
 	}
 }
 
-func TestEmbeddingProgramRunsAndCarriesNoInterpreter(t *testing.T) {
+// maxProgramBytes is for a plain go build of a program that imports only package host.
+const maxProgramBytes = 25_000_000
+
+func TestEmbeddingProgramRunsAndStaysSmall(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "embed.exe")
 	binary := testenv.Built(t, exec.Command("go", "build", "-o", program, "./embed"), program)
 	run := func(dir string) string {
@@ -97,6 +100,9 @@ func TestEmbeddingProgramRunsAndCarriesNoInterpreter(t *testing.T) {
 	}
 	if bytes.Contains(binary, guards.Starlark) || bytes.Contains(binary, guards.JavaScript) {
 		t.Error("it carries an interpreter that it did not import")
+	}
+	if len(binary) > maxProgramBytes {
+		t.Errorf("it has %d bytes, and may have %d; see what grew with go tool nm -size", len(binary), maxProgramBytes)
 	}
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "guardrail.toml"), []byte("[[input]]\nguard = 'rule'\nconfig.ask = 'True'"), 0o600); err != nil {

@@ -3,6 +3,7 @@
 package guards
 
 import (
+	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -11,22 +12,18 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/guards/internal/bundle"
 )
 
 //go:generate go run ./internal/gen
 
-//go:embed */manifest.toml
+//go:embed */manifest.toml wasm/*.sum
 var files embed.FS
 
-// An embed.FS would copy a module each time it is read.
-var (
-	//go:embed wasm/text.wasm
-	textModule []byte
-	//go:embed wasm/agent.wasm
-	agentModule []byte
-	//go:embed wasm/schema.wasm
-	schemaModule []byte
-)
+// An embed.FS would copy the bundle each time it is read.
+//
+//go:embed wasm/builtin.br
+var modules []byte
 
 // Manifest describes a built-in guard. It is the file manifest.toml in the guard's package.
 type Manifest struct {
@@ -85,7 +82,21 @@ func Find(name string) *Manifest {
 	return m
 }
 
-// Wasm returns the module that the guard is built into. The caller must not change it.
+// Digest returns the SHA-256 of the module that the guard is built into, without unpacking that.
+func (m *Manifest) Digest() [sha256.Size]byte {
+	text, _ := files.ReadFile("wasm/" + m.Module + ".sum")
+	sums, _ := bundle.ParseSums(text)
+	return sums.Module
+}
+
+// Wasm unpacks the module that the guard is built into, which takes some tens of milliseconds. It is nil for Rule.
 func (m *Manifest) Wasm() []byte {
-	return map[string][]byte{"text": textModule, "agent": agentModule, "schema": schemaModule}[m.Module]
+	if m.Module == "" {
+		return nil
+	}
+	wasm, err := bundle.Find(modules, m.Digest())
+	if err != nil {
+		panic("guards: " + err.Error())
+	}
+	return wasm
 }

@@ -1,6 +1,7 @@
 package guards_test
 
 import (
+	"crypto/sha256"
 	"testing"
 
 	"github.com/guardrail/guardrail/guards"
@@ -14,7 +15,7 @@ func TestCommittedModulesAreBuiltFromTodaysSource(t *testing.T) {
 	}
 	for _, module := range modules {
 		if fresh, err := build.Fresh(module); err != nil || !fresh {
-			t.Errorf("wasm/%s.wasm is older than its source (%v); run go generate ./guards", module, err)
+			t.Errorf("the module %s is older than its source (%v); run go generate ./guards", module, err)
 		}
 	}
 }
@@ -22,7 +23,7 @@ func TestCommittedModulesAreBuiltFromTodaysSource(t *testing.T) {
 func TestEveryManifestNamesAModuleAndDocumentsItsKeys(t *testing.T) {
 	for _, name := range guards.Names() {
 		m := guards.Find(name)
-		if m.Wasm() == nil || m.Summary == "" {
+		if m.Digest() == [sha256.Size]byte{} || m.Summary == "" {
 			t.Errorf("%s: summary %q, module %q", name, m.Summary, m.Module)
 		}
 		for _, key := range m.Keys {

@@ -55,7 +55,7 @@ func load(configure *guest.Call, wasm []byte, limits sandbox.Limits, cacheDir st
 	}
 	p := &plugin{slots: limits.Slots(), limits: limits}
 	var imports [][2]string
-	p.free, err = sandbox.Build(configure.Context, "extism", wasm, cacheDir,
+	p.free, err = sandbox.Build(configure.Context, "extism", sandbox.SourceOf(wasm), cacheDir,
 		func(ctx context.Context, metered meter.Module, runtime wazero.RuntimeConfig) (api.Closer, error) {
 			imports, p.footprint = metered.Imports, metered.Footprint
 			return p.compile(ctx, sdk.Manifest{Wasm: []sdk.Wasm{sdk.WasmData{Data: metered.Binary}}, Config: config}, runtime)

@@ -20,7 +20,7 @@ func conform(t *testing.T, wasm []byte) {
 
 // conformWith is conform for a module that takes each case's config in another form.
 func conformWith(t *testing.T, wasm []byte, configFor func([]byte) []byte) {
-	module, err := sandbox.Compile(t.Context(), wasm, testenv.CacheDir())
+	module, err := sandbox.Compile(t.Context(), sandbox.SourceOf(wasm), testenv.CacheDir())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,15 +3,14 @@
 package build
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/guardrail/guardrail/guards/internal/bundle"
 	"github.com/guardrail/guardrail/internal/golist"
 )
 
@@ -32,49 +31,97 @@ func target(module string) golist.Target {
 func wasmFile(module string) string { return filepath.Join("wasm", module+".wasm") }
 func sumFile(module string) string  { return filepath.Join("wasm", module+".sum") }
 
-// Module compiles a module and records what it was built from.
-func Module(module string) error {
-	if err := compile(module); err != nil {
-		return err
+// bundled are the modules of the built-in guards, the most used first. Package host embeds them, so they are kept
+// compressed in bundleFile. An interpreter has a file of its own, which a program links only if it asks for it.
+var bundled = []string{"text", "agent", "schema"}
+
+const bundleFile = "wasm/builtin.br"
+
+// Build compiles modules and records what they were built from. One of the bundle brings the others with it.
+func Build(modules []string) error {
+	inBundle := func(module string) bool { return slices.Contains(bundled, module) }
+	for _, module := range slices.DeleteFunc(slices.Clone(modules), inBundle) {
+		if _, err := build(module, wasmFile(module)); err != nil {
+			return err
+		}
 	}
-	sum, err := checksums(module)
+	if slices.ContainsFunc(modules, inBundle) {
+		return buildBundle()
+	}
+	return nil
+}
+
+func buildBundle() error {
+	dir, err := os.MkdirTemp("", "modules")
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(sumFile(module), sum, 0o644)
+	defer os.RemoveAll(dir)
+	var modules [][]byte
+	for _, module := range bundled {
+		wasm, err := build(module, filepath.Join(dir, module))
+		if err != nil {
+			return err
+		}
+		modules = append(modules, wasm)
+	}
+	packed, err := bundle.Pack(modules)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(bundleFile, packed, 0o644)
 }
 
-func compile(module string) error {
-	if module == JavaScript {
-		return buildJavaScript()
+// build compiles a module into a file, which it returns, and writes its sums.
+func build(module, file string) ([]byte, error) {
+	if err := compile(module, file); err != nil {
+		return nil, fmt.Errorf("%s: %w", module, err)
 	}
-	return target(module).Command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=",
-		"-o", wasmFile(module)).Run()
+	wasm, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	source, err := sourceDigest(module)
+	if err != nil {
+		return nil, err
+	}
+	sums := bundle.Sums{Source: source, Module: sha256.Sum256(wasm)}
+	return wasm, os.WriteFile(sumFile(module), []byte(sums.String()), 0o644)
+}
+
+func compile(module, file string) error {
+	if module == JavaScript {
+		return buildJavaScript(file)
+	}
+	return target(module).Command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", file).Run()
 }
 
 // Fresh reports whether the module was built from today's source. Content decides, since git keeps no file times.
 func Fresh(module string) (bool, error) {
-	recorded, err := os.ReadFile(sumFile(module))
-	if errors.Is(err, os.ErrNotExist) {
-		return false, nil
-	}
+	source, err := sourceDigest(module)
 	if err != nil {
 		return false, err
 	}
-	sum, err := checksums(module)
-	return bytes.Equal(recorded, sum), err
+	// What is missing or cannot be read is stale, and building mends it.
+	text, _ := os.ReadFile(sumFile(module))
+	recorded, valid := bundle.ParseSums(text)
+	return valid && recorded.Source == source && isKept(module, recorded.Module), nil
 }
 
-func checksums(module string) ([]byte, error) {
+func isKept(module string, digest [sha256.Size]byte) bool {
+	if !slices.Contains(bundled, module) {
+		wasm, _ := os.ReadFile(wasmFile(module))
+		return sha256.Sum256(wasm) == digest
+	}
+	packed, _ := os.ReadFile(bundleFile)
+	_, err := bundle.Find(packed, digest)
+	return err == nil
+}
+
+func sourceDigest(module string) ([sha256.Size]byte, error) {
 	source := sha256.New()
-	if err := hashSource(source, module); err != nil {
-		return nil, err
-	}
-	wasm, err := os.ReadFile(wasmFile(module))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	return fmt.Appendf(nil, "source %x\nmodule %x\n", source.Sum(nil), sha256.Sum256(wasm)), err
+	err := hashSource(source, module)
+	return [sha256.Size]byte(source.Sum(nil)), err
 }
 
 // hashSource leaves the standard library out, so that another Go release does not make a module stale.

@@ -35,13 +35,13 @@ var (
 	}
 )
 
-func buildJavaScript() error {
+func buildJavaScript(file string) error {
 	engine, err := fetchQuickJS()
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command("zig", zigFlags...)
-	cmd.Args = append(cmd.Args, "-I", engine, "-o", wasmFile(JavaScript))
+	cmd.Args = append(cmd.Args, "-I", engine, "-o", file)
 	for _, name := range engineFiles {
 		cmd.Args = append(cmd.Args, filepath.Join(engine, name))
 	}

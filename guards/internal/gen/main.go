@@ -14,10 +14,10 @@ func main() {
 	if len(modules) == 0 {
 		modules = stale()
 	}
+	if err := build.Build(modules); err != nil {
+		log.Fatal(err)
+	}
 	for _, module := range modules {
-		if err := build.Module(module); err != nil {
-			log.Fatalf("%s: %v", module, err)
-		}
 		log.Println("built", module)
 	}
 }

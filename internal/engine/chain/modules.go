@@ -2,7 +2,6 @@ package chain
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,18 +53,19 @@ type lazyModule struct {
 	module *sandbox.Module
 }
 
-func (m *lazyModule) get(ctx context.Context, wasm []byte, cacheDir string) (_ *sandbox.Module, err error) {
+func (m *lazyModule) get(ctx context.Context, source func() sandbox.Source, cacheDir string) (_ *sandbox.Module, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.module == nil {
-		m.module, err = sandbox.Compile(ctx, wasm, cacheDir)
+		m.module, err = sandbox.Compile(ctx, source(), cacheDir)
 	}
 	return m.module, err
 }
 
 func (l *loaded) module(ctx context.Context, wasm []byte, cacheDir string) (*sandbox.Module, error) {
-	lazy, _ := l.modules.LoadOrStore(sha256.Sum256(wasm), &lazyModule{})
-	return lazy.(*lazyModule).get(ctx, wasm, cacheDir)
+	source := sandbox.SourceOf(wasm)
+	lazy, _ := l.modules.LoadOrStore(source.Digest, &lazyModule{})
+	return lazy.(*lazyModule).get(ctx, func() sandbox.Source { return source }, cacheDir)
 }
 
 // builtinModules are few and never change, so all hosts and reloads share their code. No instance is shared.
@@ -73,5 +73,6 @@ var builtinModules sync.Map
 
 func builtinModule(ctx context.Context, manifest *guards.Manifest, cacheDir string) (*sandbox.Module, error) {
 	lazy, _ := builtinModules.LoadOrStore(manifest.Module, &lazyModule{})
-	return lazy.(*lazyModule).get(ctx, manifest.Wasm(), cacheDir)
+	source := func() sandbox.Source { return sandbox.Source{Digest: manifest.Digest(), Wasm: manifest.Wasm} }
+	return lazy.(*lazyModule).get(ctx, source, cacheDir)
 }

@@ -18,7 +18,8 @@ func (h *Policies) startScript(configure *guest.Call, g *guard, limits sandbox.L
 		return nil, fmt.Errorf("this program does not link the %s interpreter; %s", language, optin.Hint(language))
 	}
 	lazy, _ := builtinModules.LoadOrStore(language, &lazyModule{})
-	interpreter, err := lazy.(*lazyModule).get(configure.Context, wasm, h.options.CacheDir)
+	source := func() sandbox.Source { return sandbox.SourceOf(wasm) }
+	interpreter, err := lazy.(*lazyModule).get(configure.Context, source, h.options.CacheDir)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"runtime"
 	"slices"
@@ -13,18 +14,29 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 )
 
+// A Source is a module's binary. Wasm is called only if the cache has nothing under Digest, which is the binary's SHA-256.
+type Source struct {
+	Digest [sha256.Size]byte
+	Wasm   func() []byte
+}
+
+// SourceOf returns the source for a binary that is at hand.
+func SourceOf(wasm []byte) Source {
+	return Source{sha256.Sum256(wasm), func() []byte { return wasm }}
+}
+
 // A Compiler compiles a metered module on a new runtime. It returns whatever must be closed, even with an error.
 type Compiler func(context.Context, meter.Module, wazero.RuntimeConfig) (api.Closer, error)
 
-// Build meters wasm and has an engine compile it, perhaps more than once: a missing,
+// Build meters a module and has an engine compile it, perhaps more than once: a missing,
 // damaged or unsafe cache costs time, but never fails the load.
-func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, compiler Compiler) (free func(), err error) {
+func Build(ctx context.Context, engine string, source Source, cacheDir string, compiler Compiler) (free func(), err error) {
 	var metered meter.Module
 	compile := func(codeDir string) error {
 		free, err = compiler.run(ctx, metered, codeDir)
 		return err
 	}
-	entry := entryFor(cacheDir, engine, wasm)
+	entry := entryFor(cacheDir, engine, source.Digest)
 	cached := func() bool {
 		code := codeFiles(entry)
 		metered, err = openEntry(entry)
@@ -47,7 +59,7 @@ func Build(ctx context.Context, engine string, wasm []byte, cacheDir string, com
 			return free, nil
 		}
 	}
-	if metered, err = meter.Rewrite(wasm); err != nil {
+	if metered, err = meter.Rewrite(source.Wasm()); err != nil {
 		return nil, err
 	}
 	if entry == "" || addEntry(ctx, entry, metered, compile) != nil {

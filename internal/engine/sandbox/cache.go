@@ -3,7 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -27,18 +27,18 @@ const (
 	sumFile     = "sum"
 	maxEntries  = 32
 	// entryVersion keeps apart the entries of releases that lay them out differently.
-	entryVersion = 2
+	entryVersion = 3
 )
 
 var entryName = regexp.MustCompile(`^module-[0-9a-f]{64}`)
 
-func entryFor(dir, engine string, wasm []byte) string {
+func entryFor(dir, engine string, module [sha256.Size]byte) string {
 	if dir == "" || os.MkdirAll(dir, 0o700) != nil || !isPrivate(dir) {
 		return ""
 	}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%s %s %d\n", engine, meter.Version, entryVersion)
-	digest.Write(wasm)
+	digest.Write(module[:])
 	return filepath.Join(dir, fmt.Sprintf("module-%x", digest.Sum(nil)))
 }
 
@@ -56,7 +56,7 @@ func openEntry(entry string) (metered meter.Module, err error) {
 	}
 	defer f.Close()
 	_ = os.Chtimes(entry, time.Time{}, time.Now())
-	if err = gob.NewDecoder(f).Decode(&metered); err == nil {
+	if err = json.NewDecoder(f).Decode(&metered); err == nil {
 		metered.Binary, err = os.ReadFile(filepath.Join(entry, binaryFile))
 	}
 	return metered, err
@@ -114,10 +114,10 @@ func seal(draft, entry string, metered meter.Module) error {
 	if err != nil {
 		return err
 	}
-	// The binary lies apart because gob would copy it twice.
+	// The binary lies apart so that it needs no decoding.
 	err = os.WriteFile(filepath.Join(draft, binaryFile), metered.Binary, 0o600)
 	metered.Binary = nil
-	if err := errors.Join(err, gob.NewEncoder(f).Encode(metered), f.Close()); err != nil {
+	if err := errors.Join(err, json.NewEncoder(f).Encode(metered), f.Close()); err != nil {
 		return err
 	}
 	sum, err := checksum(draft, entry)

@@ -31,7 +31,7 @@ func TestLoadsStartedTogetherOnAColdCacheCompileOnce(t *testing.T) {
 	var loads sync.WaitGroup
 	for range 8 {
 		loads.Go(func() {
-			free, err := sandbox.Build(t.Context(), "test", wasm, dir, compiler)
+			free, err := sandbox.Build(t.Context(), "test", sandbox.SourceOf(wasm), dir, compiler)
 			if err != nil {
 				t.Error(err)
 				return
@@ -50,7 +50,7 @@ func buildAnswer(t *testing.T, dir string, config func(wazero.RuntimeConfig) waz
 	var runtime wazero.Runtime
 	var compiled wazero.CompiledModule
 	wasm := testenv.Wat(t, `(module (func (export "answer") (result i32) (i32.const 42)))`)
-	free, err := sandbox.Build(t.Context(), "test", wasm, dir, func(ctx context.Context, m meter.Module, c wazero.RuntimeConfig) (_ api.Closer, err error) {
+	free, err := sandbox.Build(t.Context(), "test", sandbox.SourceOf(wasm), dir, func(ctx context.Context, m meter.Module, c wazero.RuntimeConfig) (_ api.Closer, err error) {
 		runtime, sawBody = wazero.NewRuntimeWithConfig(ctx, config(c)), bytes.Contains(m.Binary, []byte{0x41, 42})
 		compiled, err = runtime.CompileModule(ctx, m.Binary)
 		return runtime, err

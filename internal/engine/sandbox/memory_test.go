@@ -118,7 +118,7 @@ func TestGuardsCanShareAQuotaAndGiveItAllBack(t *testing.T) {
 	errShared := errors.New("the shared quota is used up")
 	shared := quota.New(nil, room, errShared)
 	configure := `(func (export "configure") (result i32) (drop (memory.grow (i32.const 31))) (i32.const 0))`
-	module, err := sandbox.Compile(t.Context(), watGuest(t, configure, "")["guard.wasm"], "")
+	module, err := sandbox.Compile(t.Context(), sandbox.SourceOf(watGuest(t, configure, "")["guard.wasm"]), "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,10 +27,10 @@ type Module struct {
 	spares    spares
 }
 
-// Compile meters and compiles wasm, and checks it against the ABI. An empty cacheDir turns the cache off.
-func Compile(ctx context.Context, wasm []byte, cacheDir string) (_ *Module, err error) {
+// Compile meters and compiles a guard, and checks it against the ABI. An empty cacheDir turns the cache off.
+func Compile(ctx context.Context, source Source, cacheDir string) (_ *Module, err error) {
 	m := &Module{}
-	m.free, err = Build(ctx, "guardrail", wasm, cacheDir, func(ctx context.Context, metered meter.Module, config wazero.RuntimeConfig) (api.Closer, error) {
+	m.free, err = Build(ctx, "guardrail", source, cacheDir, func(ctx context.Context, metered meter.Module, config wazero.RuntimeConfig) (api.Closer, error) {
 		m.runtime, m.globals, m.stateful = wazero.NewRuntimeWithConfig(ctx, config), metered.Globals, metered.Stateful
 		m.footprint = metered.Footprint
 		var err error

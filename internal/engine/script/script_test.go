@@ -17,7 +17,7 @@ import (
 )
 
 var starlark = sync.OnceValues(func() (*sandbox.Module, error) {
-	return sandbox.Compile(context.Background(), guards.Starlark, testenv.CacheDir())
+	return sandbox.Compile(context.Background(), sandbox.SourceOf(guards.Starlark), testenv.CacheDir())
 })
 
 type started struct {
