@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/guardrail/guardrail/guards/internal/bundle"
+	"github.com/guardrail/guardrail/internal/engine/sandbox/meter"
 	"github.com/guardrail/guardrail/internal/golist"
 )
 
@@ -37,9 +38,10 @@ var bundled = []string{"text", "agent", "schema"}
 
 const bundleFile = "wasm/builtin.br"
 
+func inBundle(module string) bool { return slices.Contains(bundled, module) }
+
 // Build compiles modules and records what they were built from. One of the bundle brings the others with it.
 func Build(modules []string) error {
-	inBundle := func(module string) bool { return slices.Contains(bundled, module) }
 	for _, module := range slices.DeleteFunc(slices.Clone(modules), inBundle) {
 		if _, err := build(module, wasmFile(module)); err != nil {
 			return err
@@ -72,12 +74,16 @@ func buildBundle() error {
 	return os.WriteFile(bundleFile, packed, 0o644)
 }
 
-// build compiles a module into a file, which it returns, and writes its sums.
+// build compiles a module into a file, returns it as it is to be kept, and writes its sums.
 func build(module, file string) ([]byte, error) {
 	if err := compile(module, file); err != nil {
 		return nil, fmt.Errorf("%s: %w", module, err)
 	}
 	wasm, err := os.ReadFile(file)
+	if err == nil && inBundle(module) {
+		// The addresses of tens of thousands of segments do not compress.
+		wasm, err = meter.JoinData(wasm)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +115,7 @@ func Fresh(module string) (bool, error) {
 }
 
 func isKept(module string, digest [sha256.Size]byte) bool {
-	if !slices.Contains(bundled, module) {
+	if !inBundle(module) {
 		wasm, _ := os.ReadFile(wasmFile(module))
 		return sha256.Sum256(wasm) == digest
 	}

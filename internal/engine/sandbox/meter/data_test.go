@@ -32,6 +32,19 @@ func TestJoiningDataKeepsTheMemory(t *testing.T) {
 	})
 }
 
+func TestJoiningDataAloneLeavesTheRest(t *testing.T) {
+	plain := func() parts { return program(0, i32(0)) }
+	apart := plain().add(sectionData, segment(33000, "a"), segment(33003, "b"))
+	want := plain().add(sectionData, segment(33000, "a\x00\x00b")).binary()
+	if got, err := JoinData(apart.binary()); err != nil || !bytes.Equal(got, want) {
+		t.Errorf("got %x, %v; want %x", got, err, want)
+	}
+	numbered := apart.add(sectionDataCount, number(2)).binary()
+	if got, err := JoinData(numbered); err != nil || !bytes.Equal(got, numbered) {
+		t.Errorf("got %x, %v; want %x", got, err, numbered)
+	}
+}
+
 func TestDataIsJoinedUnlessItIsNumbered(t *testing.T) {
 	p := program(0, i32(0)).add(sectionData, segment(33000, "a"), segment(33003, "b"))
 	if got := mustRewrite(t, p.binary()).Binary; !bytes.HasSuffix(got, vector(segment(33000, "a\x00\x00b"))) {
