@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/guardrail/guardrail/internal/engine/model/folder"
 )
@@ -25,17 +26,18 @@ import (
 type Repo struct{ Name, Revision string }
 
 var (
-	namePattern     = regexp.MustCompile(`^(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}$`)
-	revisionPattern = regexp.MustCompile(`^\w[\w.+-]{0,95}(/\w[\w.+-]{0,95}){0,3}$`)
+	// These two are slow to compile, and every command would.
+	namePattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w[\w.-]{0,95}/)?\w[\w.-]{0,95}$`) })
+	revisionPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.+-]{0,95}(/\w[\w.+-]{0,95}){0,3}$`) })
 	commitPattern   = regexp.MustCompile(`^[0-9a-f]{40}$`)
 )
 
 // Check refuses what could not be a name or a revision, and so keeps both inside the cache.
 func (r Repo) Check() error {
-	if !namePattern.MatchString(r.Name) || strings.Contains(r.Name, "--") {
+	if !namePattern().MatchString(r.Name) || strings.Contains(r.Name, "--") {
 		return errors.New(`"hub" must be a model's name, such as "unitary/toxic-bert"; for a folder use "path"`)
 	}
-	if r.Revision != "" && !revisionPattern.MatchString(r.Revision) {
+	if r.Revision != "" && !revisionPattern().MatchString(r.Revision) {
 		return errors.New(`"revision" must be a branch, a tag or a commit`)
 	}
 	return nil
