@@ -35,6 +35,7 @@ func newHook() *cobra.Command {
 	cmd.Flags().DurationVar(&h.Timeout, "timeout", 25*time.Second, "block after this long; keep it below the agent's own timeout, which lets the call through")
 	auditFile := cmd.Flags().String("audit", "", "append the audit log to this `file`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		postponeCollection()
 		h.Agent = agentNamed(args[0])
 		h.ProjectDir, h.CacheDir = h.Agent.Project(), cacheDir()
 		h.Home, _ = os.UserHomeDir()
