@@ -75,7 +75,7 @@ var frontEnds = map[string]func(t *testing.T, policy, messages string) string{
 	},
 }
 
-func written(t *testing.T, name, text string) string {
+func written(t testing.TB, name, text string) string {
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)

@@ -14,7 +14,7 @@ import (
 // released is the commit of the last release.
 const released = "078b435"
 
-func run(t *testing.T, dir string, env []string, args ...string) {
+func run(t testing.TB, dir string, env []string, args ...string) {
 	t.Helper()
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
@@ -23,15 +23,21 @@ func run(t *testing.T, dir string, env []string, args ...string) {
 	}
 }
 
-func TestWhatUsersBuiltOnTheLastReleaseStillWorks(t *testing.T) {
-	t.Parallel()
-	here, old := testenv.Root(t), t.TempDir()
+// releasedSource returns a folder with the release's files.
+func releasedSource(t testing.TB) string {
+	old := t.TempDir()
 	archive := exec.Command(testenv.Need(t, "git"), "archive", "-o", filepath.Join(old, "all.tar"), released)
-	archive.Dir = here
+	archive.Dir = testenv.Root(t)
 	if archive.Run() != nil {
 		testenv.Missing(t, "the git history")
 	}
 	run(t, old, nil, testenv.Need(t, "tar"), "xf", "all.tar")
+	return old
+}
+
+func TestWhatUsersBuiltOnTheLastReleaseStillWorks(t *testing.T) {
+	t.Parallel()
+	here, old := testenv.Root(t), releasedSource(t)
 
 	// Its guards, compiled with its SDK, in its policies.
 	for _, name := range []string{"no-email", "must-cite", "max-length", "tenant-budget"} {
