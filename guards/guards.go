@@ -31,6 +31,10 @@ type Manifest struct {
 	Summary string `json:"summary"`
 	// Module is the folder of modules/ that the guard is built into.
 	Module string `json:"-"`
+	// AlsoIn is a second module that has the guard, so that a hook with guards of that one need not load both.
+	AlsoIn string `json:"-" toml:"also_in"`
+	// OwnPatterns is true for a guard whose regular expressions never come from its config.
+	OwnPatterns bool `json:"-" toml:"own_patterns"`
 	// Stages is nil for a guard that works at all of them.
 	Stages []abi.Stage `json:"stages,omitempty"`
 	Grant  []string    `json:"grant,omitempty"`

@@ -7,6 +7,7 @@ import (
 	"github.com/guardrail/guardrail/guards/internal/dispatch"
 	"github.com/guardrail/guardrail/guards/paths"
 	ratelimit "github.com/guardrail/guardrail/guards/rate_limit"
+	"github.com/guardrail/guardrail/guards/secrets"
 	"github.com/guardrail/guardrail/guards/shell"
 	"github.com/guardrail/guardrail/guards/sql"
 	"github.com/guardrail/guardrail/guards/tools"
@@ -19,6 +20,7 @@ func init() {
 		"flow":       flow.Setup,
 		"paths":      paths.Setup,
 		"rate_limit": ratelimit.Setup,
+		"secrets":    secrets.Setup,
 		"shell":      shell.Setup,
 		"sql":        sql.Setup,
 		"tools":      tools.Setup,

@@ -19,8 +19,11 @@ func (h *Policies) startSandboxed(configure *guest.Call, l *loaded, g *guard, wa
 	var module *sandbox.Module
 	var err error
 	if g.Builtin != nil {
-		module, err = builtinModule(configure.Context, g.Builtin, h.options.CacheDir)
-	} else if module, err = l.module(configure.Context, wasm, h.options.CacheDir); err == nil {
+		limits.Brief = h.options.Brief
+		// A postponed pattern is compiled within a check, for which the policy may allow too little time.
+		limits.KnownPatterns = h.options.Brief && g.Builtin.OwnPatterns && g.Timeout == 0
+		module, err = h.builtinModule(configure.Context, h.placeOf(g.Builtin, l.policy))
+	} else if module, err = h.userModule(configure.Context, l, wasm); err == nil {
 		err = checkGrants(module, g.Grant)
 	}
 	if err != nil {
@@ -31,6 +34,19 @@ func (h *Policies) startSandboxed(configure *guest.Call, l *loaded, g *guard, wa
 		return nil, err
 	}
 	return pool, nil
+}
+
+// placeOf moves a built-in to its second module, if a brief process must load that one anyway.
+func (h *Policies) placeOf(builtin *guards.Manifest, p *policy.Policy) *guards.Manifest {
+	loadsSecond := func(g *policy.Guard) bool {
+		return g.Builtin != nil && g.Builtin.Module == builtin.AlsoIn && (h.options.Only == nil || h.options.Only(g))
+	}
+	if !h.options.Brief || !slices.ContainsFunc(p.Guards, loadsSecond) {
+		return builtin
+	}
+	moved := *builtin
+	moved.Module = builtin.AlsoIn
+	return &moved
 }
 
 // checkGrants holds a module's imports against its permissions. Built-ins share modules,
@@ -53,26 +69,28 @@ type lazyModule struct {
 	module *sandbox.Module
 }
 
-func (m *lazyModule) get(ctx context.Context, source func() sandbox.Source, cacheDir string) (_ *sandbox.Module, err error) {
+func (m *lazyModule) get(ctx context.Context, find func() sandbox.Source, options *Options) (_ *sandbox.Module, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.module == nil {
-		m.module, err = sandbox.Compile(ctx, source(), cacheDir)
+		source := find()
+		source.Brief = options.Brief
+		m.module, err = sandbox.Compile(ctx, source, options.CacheDir)
 	}
 	return m.module, err
 }
 
-func (l *loaded) module(ctx context.Context, wasm []byte, cacheDir string) (*sandbox.Module, error) {
+func (h *Policies) userModule(ctx context.Context, l *loaded, wasm []byte) (*sandbox.Module, error) {
 	source := sandbox.SourceOf(wasm)
 	lazy, _ := l.modules.LoadOrStore(source.Digest, &lazyModule{})
-	return lazy.(*lazyModule).get(ctx, func() sandbox.Source { return source }, cacheDir)
+	return lazy.(*lazyModule).get(ctx, func() sandbox.Source { return source }, &h.options)
 }
 
 // builtinModules are few and never change, so all hosts and reloads share their code. No instance is shared.
 var builtinModules sync.Map
 
-func builtinModule(ctx context.Context, manifest *guards.Manifest, cacheDir string) (*sandbox.Module, error) {
+func (h *Policies) builtinModule(ctx context.Context, manifest *guards.Manifest) (*sandbox.Module, error) {
 	lazy, _ := builtinModules.LoadOrStore(manifest.Module, &lazyModule{})
 	source := func() sandbox.Source { return sandbox.Source{Digest: manifest.Digest(), Wasm: manifest.Wasm} }
-	return lazy.(*lazyModule).get(ctx, source, cacheDir)
+	return lazy.(*lazyModule).get(ctx, source, &h.options)
 }

@@ -22,6 +22,8 @@ type Options struct {
 	Durable bool
 	// TenantFailed, if set, hears in place of Logger that a tenant's guards did not load.
 	TenantFailed func(tenant string, err error)
+	// Brief is for a process that makes a few checks and ends. Its guards do not prepare for more.
+	Brief bool
 	// Only, if set, picks the guards to start, for a process that knows all the checks that it will make.
 	Only func(*policy.Guard) bool
 

@@ -19,7 +19,7 @@ func (h *Policies) startScript(configure *guest.Call, g *guard, limits sandbox.L
 	}
 	lazy, _ := builtinModules.LoadOrStore(language, &lazyModule{})
 	source := func() sandbox.Source { return sandbox.SourceOf(wasm) }
-	interpreter, err := lazy.(*lazyModule).get(configure.Context, source, h.options.CacheDir)
+	interpreter, err := lazy.(*lazyModule).get(configure.Context, source, &h.options)
 	if err != nil {
 		return nil, err
 	}

@@ -18,11 +18,14 @@ import (
 type Source struct {
 	Digest [sha256.Size]byte
 	Wasm   func() []byte
+	// Brief lets cached code be mapped in place of copied. That is for a process which is about to end,
+	// since a later change to the file would reach the code that was checked.
+	Brief bool
 }
 
 // SourceOf returns the source for a binary that is at hand.
 func SourceOf(wasm []byte) Source {
-	return Source{sha256.Sum256(wasm), func() []byte { return wasm }}
+	return Source{Digest: sha256.Sum256(wasm), Wasm: func() []byte { return wasm }}
 }
 
 // A Compiler compiles a metered module on a new runtime. It returns whatever must be closed, even with an error.
@@ -33,7 +36,7 @@ type Compiler func(context.Context, meter.Module, wazero.RuntimeConfig) (api.Clo
 func Build(ctx context.Context, engine string, source Source, cacheDir string, compiler Compiler) (free func(), err error) {
 	var metered meter.Module
 	compile := func(codeDir string) error {
-		free, err = compiler.run(ctx, metered, codeDir)
+		free, err = compiler.run(ctx, metered, codeDir, source.Brief)
 		return err
 	}
 	entry := entryFor(cacheDir, engine, source.Digest)
@@ -68,7 +71,7 @@ func Build(ctx context.Context, engine string, source Source, cacheDir string, c
 	return free, err
 }
 
-func (compiler Compiler) run(ctx context.Context, metered meter.Module, codeDir string) (_ func(), err error) {
+func (compiler Compiler) run(ctx context.Context, metered meter.Module, codeDir string, mapped bool) (_ func(), err error) {
 	var closers []api.Closer
 	free := func() {
 		for _, closer := range closers {
@@ -94,6 +97,7 @@ func (compiler Compiler) run(ctx context.Context, metered meter.Module, codeDir 
 		if err != nil {
 			return nil, err
 		}
+		rejoinCode(cache, codeDir, mapped)
 		closers, config = append(closers, cache), config.WithCompilationCache(cache)
 	}
 	compiled, err := compiler(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), metered, config)

@@ -24,11 +24,14 @@ import (
 const (
 	meteredFile = "metered"
 	binaryFile  = "binary"
+	codeFile    = "code"
 	sumFile     = "sum"
 	maxEntries  = 32
 	// entryVersion keeps apart the entries of releases that lay them out differently.
 	entryVersion = 3
 )
+
+var errDamaged = errors.New("damaged cache entry")
 
 var entryName = regexp.MustCompile(`^module-[0-9a-f]{64}`)
 
@@ -37,7 +40,7 @@ func entryFor(dir, engine string, module [sha256.Size]byte) string {
 		return ""
 	}
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%s %s %d\n", engine, meter.Version, entryVersion)
+	fmt.Fprintf(digest, "%s %s %d %t\n", engine, meter.Version, entryVersion, splitsCode())
 	digest.Write(module[:])
 	return filepath.Join(dir, fmt.Sprintf("module-%x", digest.Sum(nil)))
 }
@@ -48,7 +51,7 @@ func openEntry(entry string) (metered meter.Module, err error) {
 		return metered, err
 	}
 	if got, err := checksum(entry, entry); err != nil || got != string(want) {
-		return metered, errors.New("damaged cache entry")
+		return metered, errDamaged
 	}
 	f, err := os.Open(filepath.Join(entry, meteredFile))
 	if err != nil {
@@ -110,6 +113,9 @@ func addEntry(ctx context.Context, entry string, metered meter.Module, compile f
 }
 
 func seal(draft, entry string, metered meter.Module) error {
+	if err := splitCode(draft); err != nil {
+		return err
+	}
 	f, err := os.Create(filepath.Join(draft, meteredFile))
 	if err != nil {
 		return err
@@ -128,11 +134,12 @@ func seal(draft, entry string, metered meter.Module) error {
 }
 
 // checksum covers the entry's name too, so files that belong to another module do not pass.
+// It covers codeFile by way of the checksum that wazero keeps beside it, and holds it to.
 // It finds damage. Only the folder's privacy keeps out someone who would forge it.
 func checksum(dir, entry string) (string, error) {
 	sum, files := crc32.NewIEEE(), os.DirFS(dir)
 	err := fs.WalkDir(files, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() || name == sumFile {
+		if err != nil || d.IsDir() || name == sumFile || name == codeFile {
 			return err
 		}
 		f, err := files.Open(name)

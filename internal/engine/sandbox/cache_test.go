@@ -88,6 +88,35 @@ func callAnswer(t *testing.T, runtime wazero.Runtime, compiled wazero.CompiledMo
 	return results[0]
 }
 
+// After an upgrade, read wazero's cache again before changing testedWazero.
+func TestCachedCodeLiesInAFileOfItsOwn(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "cache")
+	buildAnswer(t, dir, func(c wazero.RuntimeConfig) wazero.RuntimeConfig { return c })
+	compiled, _ := filepath.Glob(filepath.Join(dir, "module-*", "wazero-*", "*"))
+	if code, _ := filepath.Glob(filepath.Join(dir, "module-*", "code")); len(code) != len(compiled) {
+		t.Errorf("wazero wrote %q, and the code is in %q", compiled, code)
+	}
+}
+
+func TestACachedModuleIsNotUnpacked(t *testing.T) {
+	dir, wasm := filepath.Join(t.TempDir(), "cache"), watGuest(t, "", "")["guard.wasm"]
+	source, reads := sandbox.SourceOf(wasm), 0
+	source.Wasm = func() []byte {
+		reads++
+		return wasm
+	}
+	for range 3 {
+		module, err := sandbox.Compile(t.Context(), source, dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		module.Close()
+	}
+	if reads != 1 {
+		t.Errorf("3 loads read it %d times", reads)
+	}
+}
+
 func TestACachedModuleRunsWithoutItsFunctionsBeingReadAgain(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "cache")
 	same := func(c wazero.RuntimeConfig) wazero.RuntimeConfig { return c }

@@ -43,7 +43,7 @@ func hollowOut(ctx context.Context, draft string, whole []byte) []byte {
 	defer os.RemoveAll(scratch)
 	// Compiling it is the only public way to learn its name.
 	hollow := meter.Module{Binary: withoutBodies(whole)}
-	free, err := Compiler(compileOnly).run(ctx, hollow, scratch)
+	free, err := Compiler(compileOnly).run(ctx, hollow, scratch, false)
 	if err != nil {
 		return whole
 	}

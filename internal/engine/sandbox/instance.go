@@ -92,7 +92,9 @@ func (inst *instance) configure() error {
 
 // A snapshot is an instance's state after configure.
 type snapshot struct {
+	// memory is nil if no instance will be restored. size is its length in any case.
 	memory   image
+	size     int
 	globals  []uint64
 	patterns guest.Patterns
 	// patternWeight is the bytes of the patterns, and grown the cell's.
@@ -103,7 +105,7 @@ type snapshot struct {
 func (inst *instance) snapshot() *snapshot {
 	// Clipping makes an instance that compiles another pattern copy the table first.
 	inst.patterns = slices.Clip(inst.patterns)
-	s := &snapshot{memory: inst.memory.image(), patterns: inst.patterns, patternWeight: inst.Memory.PatternWeight(), grown: inst.grown}
+	s := &snapshot{size: len(inst.memory.data), patterns: inst.patterns, patternWeight: inst.Memory.PatternWeight(), grown: inst.grown}
 	for _, global := range inst.globals {
 		s.globals = append(s.globals, global.Get())
 	}

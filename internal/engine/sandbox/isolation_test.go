@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/guardrail/guardrail/host"
+	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/sandbox"
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
@@ -219,11 +221,18 @@ func cacheFiles(t *testing.T, dir string) (files []string) {
 }
 
 func TestADamagedOrSwappedCacheEntryIsRebuilt(t *testing.T) {
+	t.Run("copied", func(t *testing.T) { damageCache(t, false) })
+	t.Run("mapped", func(t *testing.T) { damageCache(t, true) })
+}
+
+func damageCache(t *testing.T, brief bool) {
 	blocking, passing := watGuest(t, "", "(return (i32.const 1))"), watGuest(t, "", "")
 	dir, other := t.TempDir(), t.TempDir()
 	mustBlock := func(when string) {
 		t.Helper()
-		if d := hosttest.Load(t, policy, blocking, host.WithCacheDir(dir)).Check(t.Context(), hosttest.Input("x")); d.Verdict != host.Block {
+		h := hosttest.Load(t, policy, blocking, host.WithCacheDir(dir), func(o *chain.Options) { o.Brief = brief })
+		defer h.Close()
+		if d := h.Check(t.Context(), hosttest.Input("x")); d.Verdict != host.Block {
 			t.Fatalf("%s: %+v", when, d)
 		}
 	}
@@ -255,6 +264,15 @@ func TestADamagedOrSwappedCacheEntryIsRebuilt(t *testing.T) {
 		}
 		swap(i)
 		mustBlock("after swapping " + file)
+		data, _ := os.ReadFile(file)
+		data[len(data)/2] ^= 1
+		if err := os.WriteFile(file, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		mustBlock("after changing a bit of " + file)
+		if now, _ := os.ReadFile(file); bytes.Equal(now, data) {
+			t.Errorf("%s keeps its changed bit", file)
+		}
 	}
 	for i := range files {
 		swap(i)

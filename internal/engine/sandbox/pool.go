@@ -24,6 +24,10 @@ type Limits struct {
 	Quotas Quotas
 	// Reuse lets an instance keep its state from one call to the next.
 	Reuse bool
+	// Brief is for a guard that will make few checks, and with Reuse. It is spared a snapshot, so each instance runs configure.
+	Brief bool
+	// KnownPatterns says that configure's patterns are sure to compile, so that each can wait until a text needs it.
+	KnownPatterns bool
 	// Borrow, unless zero, has the guard share idle instances with the others of its module that give the same
 	// figure, which is the most Memory of any of them. The module must never be closed.
 	Borrow uint64
@@ -58,6 +62,9 @@ type Pool struct {
 func (m *Module) NewPool(c *guest.Call, limits Limits) (*Pool, error) {
 	p := &Pool{module: m, limits: limits, slots: limits.Slots(), setupTime: c.Timeout}
 	p.library = guest.NewLibrary(int64(limits.Memory), limits.Quotas.Patterns)
+	if limits.KnownPatterns {
+		p.library.Postpone()
+	}
 	var err error
 	if limits.Quotas.Time != nil {
 		err = p.slots.Run(c, p.configure)
@@ -76,6 +83,9 @@ func (p *Pool) configure(c *guest.Call) error {
 		return err
 	}
 	p.configured = inst.snapshot()
+	if !p.configuresEach() {
+		p.configured.memory = inst.memory.image()
+	}
 	inst.serve(nil)
 	if !p.borrows() {
 		p.idle = append(p.idle, inst)
@@ -102,6 +112,9 @@ func (m *Module) explain(err error, c *guest.Call) error {
 	return err
 }
 
+// configuresEach reports whether every instance runs configure, and none is ever restored.
+func (p *Pool) configuresEach() bool { return p.module.stateful || p.limits.Brief && p.limits.Reuse }
+
 // start makes an instance in the configured state: from the snapshot, if one can hold all of that.
 func (p *Pool) start(c *guest.Call) (*instance, error) {
 	c.Library = p.library
@@ -110,7 +123,7 @@ func (p *Pool) start(c *guest.Call) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.configured == nil || p.module.stateful {
+	if p.configured == nil || p.configuresEach() {
 		err = inst.configure()
 	} else if !inst.restore(p.configured) {
 		err = errors.New("could not be given its memory")
@@ -173,7 +186,7 @@ func (p *Pool) take(c *guest.Call) (*instance, error) {
 // isWorn reports whether earlier calls have left so much in an instance that a later one could run out.
 func (p *Pool) isWorn(inst *instance) bool {
 	fresh := p.configured
-	return len(inst.memory.data) > fresh.memory.size()+maxGrowth ||
+	return len(inst.memory.data) > fresh.size+maxGrowth ||
 		inst.grown > fresh.grown+guest.Overhead/4 ||
 		len(inst.patterns) > (len(fresh.patterns)+guest.MaxPatterns)/2 ||
 		p.limits.Reuse && inst.Memory.PatternWeight() > fresh.patternWeight+inst.Memory.Limit/8

@@ -85,10 +85,11 @@ func newCheck() *cobra.Command {
 }
 
 func (c *checkCommand) load(cmd *cobra.Command) (*host.Host, error) {
+	brief := func(o *chain.Options) { o.Brief = !cmd.Flags().Changed("requests") }
 	if !c.verbose {
-		return c.policy.load(cmd)
+		return c.policy.load(cmd, brief)
 	}
-	return c.policy.load(cmd, host.WithObserver(func(_ context.Context, run host.GuardRun) {
+	return c.policy.load(cmd, brief, host.WithObserver(func(_ context.Context, run host.GuardRun) {
 		cmd.PrintErr(printable(fmt.Sprintf("%s %s: %s in %s\n%s",
 			run.Stage, run.Guard, run.Effect, run.Duration.Round(time.Microsecond), run.Log)))
 	}))
@@ -98,6 +99,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("requests") {
 		return c.runRequests(cmd)
 	}
+	postponeCollection()
 	req, err := c.request(cmd, args)
 	if err != nil {
 		if c.json {

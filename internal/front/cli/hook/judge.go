@@ -31,7 +31,7 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 	if err := t.plan(); err != nil || len(t.requests) == 0 {
 		return outcome{action: pass}, err
 	}
-	loaded, err := h.Load(host.WithApprover(t.approve), host.WithObserver(audit.Observe), func(o *chain.Options) { o.Only = t.meets })
+	loaded, err := h.Load(host.WithApprover(t.approve), host.WithObserver(audit.Observe), t.narrow)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -55,6 +55,9 @@ func (h *Hook) judge(ctx context.Context, e event) (outcome, error) {
 	x.End(ctx, o.action != refuse)
 	return o, err
 }
+
+// narrow has a load do only what the event's checks need.
+func (t *trial) narrow(o *chain.Options) { o.Only, o.Brief = t.meets, true }
 
 // plan lists the event's checks.
 func (t *trial) plan() (err error) {
