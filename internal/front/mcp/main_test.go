@@ -16,15 +16,16 @@ import (
 	"github.com/guardrail/guardrail/internal/testkit/testenv"
 )
 
-// TestMain puts this test binary on PATH as guardrail, and as two servers.
+// TestMain puts this test binary on PATH as guardrail, and as three servers.
 func TestMain(m *testing.M) {
 	_ = os.Setenv("GUARDRAIL_CACHE", cmp.Or(testenv.CacheDir(), "off"))
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 	_ = os.Setenv("SHOP_SECRET", secret)
 	testscript.Main(testenv.WithOwnState(m), map[string]func(){
-		"guardrail":  func() { os.Exit(cli.Main()) },
-		"mcp-shop":   serveShop,
-		"mcp-faulty": serveFaults,
+		"guardrail":   func() { os.Exit(cli.Main()) },
+		"mcp-shop":    serveShop,
+		"mcp-library": serveLibrary,
+		"mcp-faulty":  serveFaults,
 	})
 }
 

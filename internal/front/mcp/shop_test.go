@@ -73,10 +73,11 @@ func newShop() *sdk.Server {
 
 func serveShop() { _ = newShop().Run(context.Background(), &sdk.StdioTransport{}) }
 
-func shopURL(t testing.TB, version string) string {
-	shop := newShop()
+func shopURL(t testing.TB, version string) string { return serverURL(t, newShop(), version) }
+
+func serverURL(t testing.TB, s *sdk.Server, version string) string {
 	options := &sdk.StreamableHTTPOptions{Stateless: version == current}
-	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return shop }, options))
+	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s }, options))
 	t.Cleanup(server.Close)
 	return server.URL
 }
