@@ -45,10 +45,12 @@ func pages(t *testing.T) map[string]string {
 
 var fence = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 
-// eachBlock runs test on the code blocks with the given label.
+// eachBlock runs test on the code blocks with the given label. The tutorial has a test of its own.
 func eachBlock(t *testing.T, label string, test func(t *testing.T, block string)) {
 	found := false
-	for path, text := range pages(t) {
+	all := pages(t)
+	delete(all, tutorial)
+	for path, text := range all {
 		for _, at := range fence.FindAllStringSubmatchIndex(text, -1) {
 			if text[at[2]:at[3]] == label {
 				found = true
@@ -108,7 +110,6 @@ func TestEveryExamplePolicyLoads(t *testing.T) {
 	}
 }
 
-// A console block is commands, each after "$ ", and what each prints. There "..." stands for anything.
 func TestEveryCommandInTheDocsPrintsWhatTheySay(t *testing.T) {
 	bash := testenv.Need(t, "bash")
 	// Commands may write files, so they run in a copy.
@@ -118,19 +119,35 @@ func TestEveryCommandInTheDocsPrintsWhatTheySay(t *testing.T) {
 		if strings.Contains(block, "--lang rust") {
 			testenv.NeedRust(t)
 		}
-		for _, step := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", ""), "\n$ ")[1:] {
-			command, want, _ := strings.Cut(step, "\n")
-			cmd := exec.Command(bash, "-c", command)
+		for _, step := range stepsOf(block) {
+			cmd := exec.Command(bash, "-c", step.command)
 			var stderr strings.Builder
 			cmd.Dir, cmd.Stderr = clone, &stderr
 			out, err := cmd.Output()
-			pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), `\.\.\.`, ".*")
-			// A block exits with 1, so a command that shows its output is judged by that.
-			if !regexp.MustCompile(`(?s)^`+pattern+`$`).MatchString(strings.TrimSpace(string(out))) || pattern == "" && err != nil {
-				t.Fatalf("$ %s\n%s%s(%v)\nwant:\n%s", command, out, &stderr, err, want)
+			if !step.isMetBy(string(out), err == nil) {
+				t.Fatalf("$ %s\n%s%s(%v)\nwant:\n%s", step.command, out, &stderr, err, step.want)
 			}
 		}
 	})
+}
+
+// A step is a command of a console block, where it follows "$ ", and what it prints. There "..." stands for anything.
+type step struct{ command, want string }
+
+func stepsOf(block string) []step {
+	var steps []step
+	for _, text := range strings.Split("\n"+strings.ReplaceAll(block, "\\\n", ""), "\n$ ")[1:] {
+		command, want, _ := strings.Cut(text, "\n")
+		steps = append(steps, step{command, strings.TrimSpace(want)})
+	}
+	return steps
+}
+
+// isMetBy judges a command that shows its output by that alone, since a block exits with 1.
+func (s step) isMetBy(out string, succeeded bool) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(s.want), `\.\.\.`, ".*")
+	printed := regexp.MustCompile(`(?s)^` + pattern + `$`).MatchString(strings.TrimSpace(out))
+	return printed && (succeeded || s.want != "")
 }
 
 func copyTree(t *testing.T, to string) {

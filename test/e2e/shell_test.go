@@ -32,7 +32,6 @@ var shellTests = map[string]func(t *testing.T, block string){
 	// These take minutes, or download models and peers, so only what they name is checked.
 	"go test -":    naming,
 	"go run":       naming,
-	"pip install":  naming,
 	"cd examples/": naming,
 }
 
@@ -93,9 +92,13 @@ func serve(t *testing.T, command string) string {
 	return ""
 }
 
+// serving starts a server in the background, and then calls it at the base URL that the block exports.
 func serving(t *testing.T, block string) {
 	testenv.Need(t, "curl")
-	mustPrint(t, "", "curl "+serve(t, block)+`/v1/chat/completions -d '{"messages":[{"role":"user","content":"reverse moc.elpmaxe@nna"}]}'`, "[EMAIL]")
+	command, exports, _ := strings.Cut(block, " &\n")
+	exports = strings.ReplaceAll(exports, "http://127.0.0.1:8787", serve(t, command))
+	const call = `curl "$OPENAI_BASE_URL/chat/completions" -d '{"messages":[{"role":"user","content":"reverse moc.elpmaxe@nna"}]}'`
+	mustPrint(t, "", "unset OPENAI_BASE_URL\n"+exports+call, "[EMAIL]")
 }
 
 func asking(t *testing.T, block string) {

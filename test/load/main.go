@@ -1,12 +1,12 @@
 // Command loadtest puts guardrail serve under load from a second process, on loopback. It fails if a target is missed.
 //
-//	go run ./test/load soak
-//	go run ./test/load throughput
-//	go run ./test/load turn
-//	go run ./test/load interfaces
-//	go run ./test/load memory
-//	go run ./test/load hangs
-//	go run ./test/load tenants
+//	go run ./test/load soak        requests from many connections, with reloads and a guard that spins: none wrong or dropped
+//	go run ./test/load throughput  the proxy against a bare one
+//	go run ./test/load turn        one more turn of a long agent run, in each format
+//	go run ./test/load interfaces  a small and a large text through each interface that users call
+//	go run ./test/load memory      the peak under one huge list, and under a crowd of large requests; needs Linux
+//	go run ./test/load hangs       the latency of good requests while a guard spins on others
+//	go run ./test/load tenants     latency and memory with many tenants
 package main
 
 import (

@@ -1,4 +1,3 @@
-// Package sandbox runs guard modules on wazero, with their time, memory and state contained.
 package sandbox
 
 import (

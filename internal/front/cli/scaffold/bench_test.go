@@ -11,7 +11,7 @@ import (
 	"github.com/guardrail/guardrail/internal/testkit/hosttest"
 )
 
-// BenchmarkFirstGuard makes the table in docs/writing-guards.md.
+// BenchmarkFirstGuard makes the table of languages in docs/performance.md.
 func BenchmarkFirstGuard(b *testing.B) {
 	b.Run("rule", func(b *testing.B) {
 		measure(b, "[[input]]\nguard = 'rule'\nconfig.block = '\"CONFIDENTIAL\" in text'\n", nil)
