@@ -45,7 +45,7 @@ func withFreePorts(t *testing.T, page string) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		page = strings.ReplaceAll(page, address, listener.Addr().String())
 	}
 	return page
