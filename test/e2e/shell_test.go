@@ -23,12 +23,14 @@ import (
 
 // An sh block holds commands that need something set up first. Each kind has a test here.
 var shellTests = map[string]func(t *testing.T, block string){
-	"guardrail serve": serving,
-	"curl":            asking,
-	"go mod edit":     depending,
-	"GOOS=wasip1":     building,
-	"go test ./... ":  installing,
-	"guardrail train": training,
+	"guardrail serve":     serving,
+	"curl":                checking,
+	"guardrail approvals": approving,
+	"guardrail eval":      comparing,
+	"go mod edit":         depending,
+	"GOOS=wasip1":         building,
+	"go test ./... ":      installing,
+	"guardrail train":     training,
 	// These take minutes, or download models and peers, so only what they name is checked.
 	"go test -":    naming,
 	"go run":       naming,
@@ -101,21 +103,28 @@ func serving(t *testing.T, block string) {
 	mustPrint(t, "", "unset OPENAI_BASE_URL\n"+exports+call, "[EMAIL]")
 }
 
-func asking(t *testing.T, block string) {
+func checking(t *testing.T, block string) {
 	testenv.Need(t, "curl")
-	policy := filepath.Join(t.TempDir(), "policy.toml")
-	write(t, policy, `
-		server.approver_key_env = "APPROVER_KEY"
-		output = [{ guard = "pii", action = "redact" }]
-		input = [{ guard = "pii", action = "ask" }]`)
-	t.Setenv("APPROVER_KEY", "the-approver")
-	url := serve(t, "guardrail serve -c "+policy)
-	id := gjson.Get(mustPrint(t, "", "curl -s "+url+"/v1/check -d '"+inputRequest(`"ann@example.com"`)+"'", "ask"), "approval_id").String()
-	want := "Write to [EMAIL]"
-	if strings.Contains(block, "/approve\n") {
-		want = fmt.Sprintf(`{"id":%q,"status":"approved"}`, id)
-	}
-	mustPrint(t, "", strings.NewReplacer("http://127.0.0.1:8787", url, "/ID/", "/"+id+"/", "curl", "curl --silent --fail").Replace(block), want)
+	mustPrint(t, "", strings.ReplaceAll(block, "http://127.0.0.1:8787", serve(t, "guardrail serve")), "Write to [EMAIL]")
+}
+
+func approving(t *testing.T, block string) {
+	testenv.Need(t, "curl")
+	dir := t.TempDir()
+	policy := filepath.Join(dir, "guardrail.toml")
+	write(t, policy, `input = [{ guard = "pii", action = "ask" }]`)
+	check := "curl -s " + serve(t, "guardrail serve -c "+policy) + "/v1/check -d '" + inputRequest(`"ann@example.com"`) + "'"
+	id := gjson.Get(mustPrint(t, "", check, `"verdict":"ask"`), "approval_id").String()
+	mustPrint(t, dir, strings.ReplaceAll(block, " ID", " "+id), "approved")
+	mustPrint(t, "", check, `"verdict":"pass"`)
+}
+
+func comparing(t *testing.T, block string) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "guardrail.toml"), `input = [{ guard = "pii" }]`)
+	write(t, filepath.Join(dir, "new.toml"), `input = [{ guard = "pii" }, { guard = "secrets" }]`)
+	write(t, filepath.Join(dir, "capture.jsonl"), inputRequest(`"hello"`))
+	mustPrint(t, dir, block, "0 changed")
 }
 
 func depending(t *testing.T, block string) {
