@@ -12,7 +12,7 @@ import (
 
 // relay reads the upstream's events until they end or a block is certain, and settles the stream.
 func (c *call) relay(ctx context.Context, body io.Reader) *wire.Refusal {
-	events := wire.NewEventReader(body, wire.MaxReplyBytes)
+	events := wire.NewEventReader(flushFirst{body, c.Out}, wire.MaxReplyBytes)
 	for last := false; !last && c.failure == nil; {
 		data, err := events.Next()
 		data = bytes.TrimSpace(data)
@@ -24,14 +24,26 @@ func (c *call) relay(ctx context.Context, body io.Reader) *wire.Refusal {
 		case len(data) > 0:
 			var refusal *wire.Refusal
 			if last, refusal = c.event(ctx, data); refusal != nil {
+				c.Out.Flush()
 				return refusal
 			}
-			c.Out.Flush()
 		}
 	}
+	c.Out.Flush()
 	c.ended = true
 	// A caller who hangs up has had some of the text, so the check and its record go ahead.
 	return c.stream.Settle(context.WithoutCancel(ctx), c.failure)
+}
+
+// flushFirst sends what is queued before it waits for more, so events that arrive together leave in one write.
+type flushFirst struct {
+	io.Reader
+	out *wire.Writer
+}
+
+func (r flushFirst) Read(p []byte) (int, error) {
+	r.out.Flush()
+	return r.Reader.Read(p)
 }
 
 func (c *call) event(ctx context.Context, data []byte) (last bool, _ *wire.Refusal) {
