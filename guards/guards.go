@@ -35,6 +35,8 @@ type Manifest struct {
 	AlsoIn string `json:"-" toml:"also_in"`
 	// OwnPatterns is true for a guard whose regular expressions never come from its config.
 	OwnPatterns bool `json:"-" toml:"own_patterns"`
+	// Private is true for a guard whose findings are not to be kept or shown, whatever a policy does about them.
+	Private bool `json:"-"`
 	// Stages is nil for a guard that works at all of them.
 	Stages []abi.Stage `json:"stages,omitempty"`
 	Grant  []string    `json:"grant,omitempty"`

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"io/fs"
 	"os"
@@ -72,6 +73,9 @@ func prepare(t *testing.T, policy string) {
 		value := "a-value-long-enough-for-" + m[1]
 		if strings.Contains(m[1], "REDIS") {
 			value = "unix://" + filepath.Join(t.TempDir(), "absent")
+		}
+		if strings.Contains(m[1], "WEBHOOK") {
+			value = "whsec_" + base64.StdEncoding.EncodeToString([]byte(value))
 		}
 		t.Setenv(m[1], value)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // The window of 16 MiB reaches from the last module back to the first.
-var options = brotli.WriterOptions{Quality: 10, LGWin: 24}
+var options = brotli.WriterOptions{Quality: brotli.BestCompression, LGWin: 24}
 
 // Pack gives the same bytes for the same modules. The earlier a module stands, the sooner it is found.
 func Pack(modules [][]byte) ([]byte, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -18,44 +19,24 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
 
-// Censor masks an exchange's text for keeping. What the exchange itself masked is not enough: a block ends a chain
-// before its later guards, values are restored and excused as known, and each stage sees only its own subject.
+// Censor masks an exchange's text for keeping or showing. What the exchange itself masked is not enough: a block ends
+// a chain before its later guards, values are restored and excused as known, and each stage sees only its own subject.
 //
-// It serves one goroutine, once the exchange is over. No observer hears of its runs.
+// It serves one goroutine. No observer hears of its runs, and what it masks does not become restorable in the exchange.
 type Censor struct {
 	exchange *Exchange
-	watch    *Watch
 	guards   []*guard
 }
 
-// Censor holds the exchange's version of the policy until Release. Call it while that is still pinned.
-func (w *Watch) Censor() *Censor {
-	w.version.loaded.users.Add(1)
-	return &Censor{watch: w}
-}
-
-// Release lets the version go.
-func (c *Censor) Release() { c.watch.version.Release() }
-
-// start takes up the values that the exchange found, and picks the guards.
-func (c *Censor) start() {
-	if c.exchange != nil {
-		return
-	}
-	live := c.watch.exchange
-	c.exchange = &Exchange{Version: c.watch.version, Run: live.Run, masks: cmp.Or(live.masks.Clone(), &mask.Set{}), trying: true}
-	for _, checked := range c.watch.Checks {
-		for _, o := range checked.Objections {
-			if findsPrivate(o.Entry) {
-				c.learn(o.Text(), o.Spans)
-			}
-		}
-	}
+// newCensor takes up the values that an exchange has found, and the guards of all stages that pick wants.
+func newCensor(live *Exchange, v Version, pick func(*policy.Guard) bool) *Censor {
+	masks := cmp.Or(live.masks.Clone(), &mask.Set{})
+	c := &Censor{exchange: &Exchange{Version: v, Run: live.Run, masks: masks, trying: true}}
 	picked := map[string]bool{}
 	for _, stage := range abi.Stages() {
-		for _, g := range c.exchange.loaded.chains[stage] {
+		for _, g := range v.loaded.chains[stage] {
 			isTwin := runsAnywhere(g.Guard) && picked[g.sharedAs()]
-			if isTwin || !censors(g.Guard) {
+			if isTwin || !pick(g.Guard) {
 				continue
 			}
 			picked[g.sharedAs()] = g.sharedAs() != ""
@@ -63,17 +44,34 @@ func (c *Censor) start() {
 		}
 	}
 	// A model must not be shown what a rule would have masked.
-	slices.SortStableFunc(c.guards, func(a, b *guard) int { return len(a.Grant) - len(b.Grant) })
+	sort.SliceStable(c.guards, func(i, j int) bool { return len(c.guards[i].Grant) < len(c.guards[j].Grant) })
+	return c
 }
 
-// privateFinders lists the built-ins whose findings are private, whatever a policy does about them.
-var privateFinders = []string{"secrets", "pii", "entities"}
+// Hold keeps the exchange's version of the policy until release is called. Call it while that is still pinned.
+func (w *Watch) Hold() (release func()) {
+	w.version.loaded.users.Add(1)
+	return w.version.Release
+}
+
+// Censor returns one for the watched checks. Use it under a Hold, once the exchange is over.
+func (w *Watch) Censor() *Censor {
+	c := newCensor(w.exchange, w.version, censors)
+	for _, checked := range w.Checks {
+		for _, o := range checked.Objections {
+			if findsPrivate(o.Entry) {
+				c.learn(o.Text(), o.Spans)
+			}
+		}
+	}
+	return c
+}
 
 // findsPrivate is false for a guard that is known to object to wording, such as keywords or injection.
 // A pattern or a guard of the user's own may well be looking for a secret.
 func findsPrivate(g *policy.Guard) bool {
 	switch {
-	case g.Action == policy.Redact, g.Builtin != nil && slices.Contains(privateFinders, g.Guard):
+	case g.Action == policy.Redact, g.Builtin != nil && g.Builtin.Private:
 		return true
 	case g.Action == policy.Log, g.Guard == guards.Rule.Name:
 		return false
@@ -125,7 +123,6 @@ func (c *Censor) learn(text string, spans []Span) {
 
 // Mask returns the request with all that the guards find in its subject masked. After an error nothing may be kept.
 func (c *Censor) Mask(ctx context.Context, r *view.Request) (_ *view.Request, err error) {
-	c.start()
 	if r.JudgesHistory() {
 		if r, err = c.maskTools(ctx, r); err != nil {
 			return nil, err
@@ -158,9 +155,8 @@ func (c *Censor) maskTools(ctx context.Context, r *view.Request) (*view.Request,
 func (c *Censor) run(ctx context.Context, r *view.Request, all []*guard) (*view.Request, error) {
 	r = &view.Request{Stage: r.Stage, Context: r.Context, History: r.History, Output: r.Output, Tool: r.Tool, Field: r.Field, Aside: r.Aside}
 	for _, g := range all {
-		// Nothing reads r itself, so a copy has nothing worked out. Aside keeps a built-in from stopping at what it requires.
+		// Nothing reads r itself, so a copy has nothing worked out.
 		put := new(*r)
-		put.Aside = r.Aside || g.Builtin != nil
 		if r.JudgesHistory() && g.Stage == abi.Trajectory {
 			put.Stage = abi.Trajectory
 		}
@@ -177,8 +173,11 @@ func (c *Censor) run(ctx context.Context, r *view.Request, all []*guard) (*view.
 	return r, nil
 }
 
+// find masks what one guard finds in a request that nothing has read yet.
 func (c *Censor) find(ctx context.Context, r *view.Request, g *guard) (*view.Request, error) {
-	mustMark := g.Builtin == nil && g.Action == policy.Redact
+	// Aside keeps a built-in from stopping at what it requires.
+	r.Aside = r.Aside || g.Builtin != nil
+	mustMark := g.Builtin != nil || g.Action == policy.Redact
 	switch run := c.exchange.newCheck(r).attempt(ctx, g.finderAt(r.Stage)); {
 	case run.Err != nil:
 		// The guard's own error may quote the text.
@@ -193,7 +192,6 @@ func (c *Censor) find(ctx context.Context, r *view.Request, g *guard) (*view.Req
 
 // Spread masks the values that have been found so far, wherever else they stand in the request's subject.
 func (c *Censor) Spread(r *view.Request) (*view.Request, error) {
-	c.start()
 	spans, err := c.exchange.masks.Find(r.Text(view.All).String)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 
 	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
-	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/transcript"
 	"github.com/guardrail/guardrail/internal/engine/view"
@@ -41,13 +40,11 @@ var turnKinds = []transcript.Kind{transcript.Input, transcript.AssistantText, tr
 func (c *check) leadup(ctx context.Context, room int) Leadup {
 	entries := c.earlierEntries()
 	shown := Leadup{TurnsOmitted: len(entries)}
-	// What this exchange masks must not become restorable in the real one.
-	x := &Exchange{Version: c.exchange.Version, Run: c.exchange.Run, masks: c.exchange.masks.Clone()}
-	hiders := c.loaded.hiders()
+	censor := newCensor(c.exchange, c.exchange.Version, hides)
 	for _, i := range slices.Backward(entries[max(0, len(entries)-maxTurns):]) {
-		turn, ok := x.maskedTurn(ctx, hiders, c.doc.History, i)
+		turn, err := censor.turn(ctx, c.doc.History, i)
 		room -= len(jsondoc.Encode(turn))
-		if !ok || room < 0 {
+		if err != nil || room < 0 {
 			break
 		}
 		shown.Turns = append(shown.Turns, turn)
@@ -88,58 +85,37 @@ func (c *check) isSubject(e transcript.Entry) bool {
 	return r.Stage == abi.ToolResult || !slices.ContainsFunc(later, func(m transcript.Message) bool { return m.Author != transcript.Assistant })
 }
 
-// hiders returns the guards of all stages that know what must not be shown, each set to mask it. A caller's
-// history may never have been through them, and one that blocks a secret would have kept it from the model too.
-func (l *loaded) hiders() (all []*guard) {
-	for _, stage := range abi.Stages() {
-		for _, g := range l.chains[stage] {
-			if !g.hides() {
-				continue
-			}
-			hider, entry := *g, *g.Guard
-			if entry.Action != policy.Redact {
-				entry.Action, entry.Mask = policy.Redact, mask.Rule{Template: mask.Plain}
-			}
-			entry.FailOpen, entry.Background = false, false
-			hider.Guard = &entry
-			all = append(all, &hider)
-		}
-	}
-	return all
-}
-
-// hides leaves out the guards whose findings are what a reviewer must see.
-func (g *guard) hides() bool {
+// hides picks the guards that know what must not be shown. A caller's history may never have been through them, and
+// one that blocks a secret would have kept it from the model too. The findings of the others are for a reviewer to see.
+func hides(g *policy.Guard) bool {
 	switch {
 	case g.Action == policy.Redact:
 		return true
 	case g.Builtin == nil:
 		return false
-	case g.Builtin.Name == "secrets", g.Builtin.Name == "pii":
-		return true
 	}
 	isPattern := g.Builtin.Name == "regex" || g.Builtin.Name == "keywords"
-	return isPattern && (g.Action == policy.Block || g.Action == policy.Withhold)
+	return g.Builtin.Private || isPattern && (g.Action == policy.Block || g.Action == policy.Withhold)
 }
 
-func (x *Exchange) maskedTurn(ctx context.Context, hiders []*guard, t *transcript.Transcript, i int) (Turn, bool) {
-	e := t.Entries[i]
-	known, err := x.conceal(cut(t.PlainText(i), maxMaskedBytes))
-	text, ok := known.text, err == nil
-	for _, g := range hiders {
-		if ok && text != "" {
-			text, ok = x.hide(ctx, g, text)
+func (c *Censor) turn(ctx context.Context, t *transcript.Transcript, i int) (Turn, error) {
+	known, err := c.exchange.conceal(cut(t.PlainText(i), maxMaskedBytes))
+	text := known.text
+	for _, g := range c.guards {
+		if err == nil && text != "" {
+			text, err = c.hide(ctx, g, text)
 		}
 	}
+	e := t.Entries[i]
 	turn := Turn{Role: e.Author, Text: cut(text, maxTurnBytes)}
 	if e.Tool != nil {
 		turn.Tool = cut(e.Tool.Name, maxTurnBytes)
 	}
-	return turn, ok
+	return turn, err
 }
 
-// hide puts a text to one guard, unheard of, in the place where the guard's stage has its subject.
-func (x *Exchange) hide(ctx context.Context, g *guard, text string) (masked string, ok bool) {
+// hide puts a text to one guard, in the place where the guard's stage has its subject.
+func (c *Censor) hide(ctx context.Context, g *guard, text string) (string, error) {
 	quoted := jsondoc.Quote(text)
 	request := jsondoc.Object{}.Text("stage", string(g.Stage))
 	tool := jsondoc.Object{}.Text("name", "turn")
@@ -148,7 +124,8 @@ func (x *Exchange) hide(ctx context.Context, g *guard, text string) (masked stri
 	case abi.Output:
 		request = request.Add("output", quoted)
 	case abi.ToolCall:
-		request, place = request.Add("tool", tool.Add("arguments", jsondoc.Object{}.Add("text", quoted).JSON()).JSON()), "/arguments/text"
+		arguments := jsondoc.Object{}.Add("text", quoted)
+		request, place = request.Add("tool", tool.Add("arguments", arguments.JSON()).JSON()), "/arguments/text"
 	case abi.ToolResult:
 		request, place = request.Add("tool", tool.Add("result", quoted).JSON()), "/result"
 	default:
@@ -157,16 +134,14 @@ func (x *Exchange) hide(ctx context.Context, g *guard, text string) (masked stri
 	}
 	r, err := view.Parse(request.JSON())
 	if err != nil {
-		return "", false
+		return "", err
 	}
-	r.Context = x.Run
-	c := x.newCheck(r)
-	run := c.attempt(ctx, g)
-	c.held.giveBack(ctx, x.host.store)
-	// A regex that blocks and points at nothing only missed a text that it requires.
-	isDemand := g.Builtin != nil && g.Builtin.Name == "regex" && len(run.Spans) == 0
-	leftSome := run.Effect == EffectBlock && !isDemand
-	return jsondoc.Assembled(c.doc.Subject()).At(place).Str(), run.Verdict != Error && !leftSome
+	r.Context = c.exchange.Run
+	masked, err := c.find(ctx, r, g)
+	if err != nil {
+		return "", err
+	}
+	return jsondoc.Assembled(masked.Subject()).At(place).Str(), nil
 }
 
 func cut(text string, most int) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp/syntax"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -166,7 +167,7 @@ func (s runeSet) with(runes []rune) (out runeSet) {
 	for _, r := range runes {
 		pairs = append(pairs, runeSet{r, r})
 	}
-	slices.SortFunc(pairs, func(a, b runeSet) int { return cmp.Compare(a[0], b[0]) })
+	sort.Slice(pairs, func(i, j int) bool { return pairs[i][0] < pairs[j][0] })
 	for _, pair := range pairs {
 		if last := len(out) - 1; last > 0 && pair[0] <= out[last]+1 {
 			out[last] = max(out[last], pair[1])

@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
+	"sort"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -163,7 +163,7 @@ func prune(dir string) {
 			entries = append(entries, info)
 		}
 	}
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	sort.Slice(entries, func(i, j int) bool { return entries[i].ModTime().After(entries[j].ModTime()) })
 	for _, old := range entries[min(maxEntries, len(entries)):] {
 		_ = os.RemoveAll(filepath.Join(dir, old.Name()))
 	}

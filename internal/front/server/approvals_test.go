@@ -138,7 +138,7 @@ func TestTheTurnsBeforeACallAreMaskedByTheGuardsOfEveryStage(t *testing.T) {
 		`{"role":"tool","tool_call_id":"c","content":"an acorn"}`,
 		// The cut falls inside the key.
 		said("user", strings.Repeat("a ", 1015)+secret+strings.Repeat(" b", 100))), acme)
-	shown := s.Do("GET /v1/approvals/"+id, "", ada).Want(t, 200, "need approval", "my money", "an [KEYWORD]").
+	shown := s.Do("GET /v1/approvals/"+id, "", ada).Want(t, 200, "need approval", "my money", "an [KEYWORD_").
 		Lacks(t, "ghp_", "acorn", "oak", "elm", "sealed").Body
 	if got, want := gjson.Get(shown, "turns.#.[role,tool]").Raw, `[["user"],["assistant","find"],["tool","find"],["user"]]`; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -83,7 +83,9 @@ func (c *call) shadowReport() {
 	own := c.visibleTenants()
 	var sees func(string) bool
 	if own != nil || only != "" {
-		sees = func(tenant string) bool { return (own == nil || slices.Contains(own, tenant)) && (only == "" || tenant == only) }
+		sees = func(tenant string) bool {
+			return (own == nil || slices.Contains(own, tenant)) && (only == "" || tenant == only)
+		}
 	}
 	if own != nil {
 		status.File, status.Error = "", ""

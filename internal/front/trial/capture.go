@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
@@ -33,10 +32,10 @@ func NewCapture(log *slog.Logger) *Capture { return &Capture{queue: newQueue(), 
 
 // Add queues a turn for a file. The turn's version of the policy must still be pinned.
 func (c *Capture) Add(t *Turn, file File) {
-	censor, rows := t.watch.Censor(), len(t.watch.Checks)
+	release, rows := t.watch.Hold(), len(t.watch.Checks)
 	queued := c.queue.add(t.size, func(ctx context.Context) {
 		written := 0
-		err := contained(func() error { return c.write(ctx, t, censor, file, &written) })
+		err := contained(func() error { return c.write(ctx, t, release, file, &written) })
 		c.Written.Add(int64(written))
 		c.Dropped.Add(int64(rows - written))
 		if err != nil && time.Since(c.complained) > complaintGap {
@@ -45,19 +44,19 @@ func (c *Capture) Add(t *Turn, file File) {
 		}
 	})
 	if !queued {
-		censor.Release()
+		release()
 		c.Dropped.Add(int64(rows))
 	}
 }
 
-func (c *Capture) write(ctx context.Context, t *Turn, censor *chain.Censor, file File, written *int) error {
+func (c *Capture) write(ctx context.Context, t *Turn, release func(), file File, written *int) error {
 	rows, err := func() ([]Row, error) {
 		// The policy can close while the disk is slow.
-		defer censor.Release()
+		defer release()
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return censored(ctx, censor, t.checks())
+		return censored(ctx, t.watch.Censor(), t.checks())
 	}()
 	if err != nil {
 		return fmt.Errorf("it could not be masked: %w", err)
