@@ -84,6 +84,7 @@ func TestWatGuard(t *testing.T) {
 }
 
 // maxProgramBytes is for a plain go build of a program that imports only package host.
+// Each new type that slices.SortFunc is used on adds about 25 kB, so the engine has sort.Slice off its hot paths.
 const maxProgramBytes = 25_000_000
 
 func TestEmbeddingProgramRunsAndStaysSmall(t *testing.T) {

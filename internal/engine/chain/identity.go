@@ -1,13 +1,13 @@
 package chain
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"sync/atomic"
 )
@@ -144,7 +144,7 @@ func places(entries, roster []traits) []int {
 			pairs = append(pairs, pair{i, j, entry.likeness(enrolled)})
 		}
 	}
-	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.likeness, a.likeness) })
+	sort.SliceStable(pairs, func(i, j int) bool { return pairs[i].likeness > pairs[j].likeness })
 	found := slices.Repeat([]int{-1}, len(entries))
 	taken := make([]bool, len(roster))
 	for _, p := range pairs {

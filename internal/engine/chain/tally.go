@@ -3,6 +3,7 @@ package chain
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
@@ -100,7 +101,7 @@ func (t *tally) total(doc *view.Request, passages []*view.Passage) (*view.Reques
 		result.Spans = t.marked[0].spans
 		return doc, result
 	}
-	slices.SortFunc(t.marked, func(a, b marked) int { return a.passage - b.passage })
+	sort.Slice(t.marked, func(i, j int) bool { return t.marked[i].passage < t.marked[j].passage })
 	var shown []*view.Passage
 	places := make([]int, len(t.marked))
 	for i, m := range t.marked {

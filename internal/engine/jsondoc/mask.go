@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -190,7 +191,7 @@ func (t *tree) apply(edits []edit) []byte {
 }
 
 func (t *tree) replacements(edits []edit) []Replacement {
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.node, b.node) })
+	sort.Slice(edits, func(i, j int) bool { return edits[i].node < edits[j].node })
 	all := make([]Replacement, len(edits))
 	keys := map[int32]map[string]int{}
 	for i, e := range edits {

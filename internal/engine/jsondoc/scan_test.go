@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/guardrail/guardrail/abi"
 )
 
 // tokens lists a value's scalars and brackets as the index has them.
@@ -44,7 +46,7 @@ func FuzzTheScannerAgreesWithTheLibrary(f *testing.F) {
 	}
 	for _, seed := range []string{
 		``, ` `, `0`, `-0.5e+10`, `01`, `1.`, `-`, `1e`, `+1`, `tru`, `truex`, `nul`, `NaN`, strings.Repeat("1", 40), `1 2`, "\ufeff1",
-		`""`, `"a`, `"a\`, `"\u12`, `"\u12g4"`, `"\ud83d"`, `"\x"`, "\"a\tb\"", "\"12345678\x1f\"", "\"12345678\x7f\"", `"日本語のテキスト\n\"\\\/"`,
+		`""`, `"a`, `"a\`, `"\u12`, `"\u12g4"`, `"\ud83d"`, `"\ud83d\ud83d\uDE00\ude00\u4e2d\b\f"`, `"\x"`, "\"a\tb\"", "\"12345678\x1f\"", "\"12345678\x7f\"", `"日本語のテキスト\n\"\\\/"`,
 		`[]`, `[ ]`, `[,]`, `[1,]`, `[1 2]`, `[1}`, `{]`, `[[[]]] `, "[1,\f2]", `{}`, `{"a"}`, `{"a":}`, `{a:1}`, `{"a":1,}`, ` { "a" : [ true , null ] } `,
 		`{"a":1,"a":2}`, `{"a":1,"b":{"a":1},"\u0061":2}`, `{"\ud800":1,"\ud801":2}`, `{` + many + `"k":1}`, `{` + many + `"k3":1}`, `{` + many + `"k16":1}`,
 	} {
@@ -62,6 +64,11 @@ func FuzzTheScannerAgreesWithTheLibrary(f *testing.F) {
 		}
 		if err == nil && fmt.Sprintf("%q", tokens(v)) != fmt.Sprintf("%q", tokensOfLibrary(raw)) {
 			t.Fatalf("%q is indexed as %q", raw, tokens(v))
+		}
+		if err == nil && v.Kind() == abi.String {
+			if want, _ := jsontext.AppendUnquote(nil, v.JSON()); v.Str() != string(want) {
+				t.Fatalf("%q is read as %q, and by the library as %q", raw, v.Str(), want)
+			}
 		}
 	})
 }

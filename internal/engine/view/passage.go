@@ -21,6 +21,9 @@ type Passage struct {
 	// alone is the passage as a request, and led the same after the end of another, which is after.
 	alone, led *Request
 	after      *Passage
+	// text is its own, once it has been read from the history that readIn names.
+	text   *Text
+	readIn *transcript.Transcript
 }
 
 // leadBytes is how much of the passage before a guard with a reach is shown.
@@ -108,6 +111,22 @@ func (r *Request) Only(passages []*Passage) *Request {
 	only := r.unread()
 	only.only, only.of = passages, r
 	return only
+}
+
+// onlyPassage returns the one whose text is all of the request's, or nil.
+func (r *Request) onlyPassage() *Passage {
+	if len(r.only) != 1 || r.lead != "" {
+		return nil
+	}
+	return r.only[0]
+}
+
+// read decodes a passage once, for all the requests that show only that.
+func (p *Passage) read(r *Request) Text {
+	if p.readIn != r.History {
+		p.text, p.readIn = new(r.read(Conversation)), r.History
+	}
+	return *p.text
 }
 
 // unchanged returns what an edit that changes nothing gives: the request, or the one that it shows a part of.

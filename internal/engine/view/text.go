@@ -46,6 +46,18 @@ func (r *Request) Text(scope Scope) *Text {
 	if r.texts[scope] != nil {
 		return r.texts[scope]
 	}
+	var text Text
+	if p := r.onlyPassage(); p == nil {
+		text = r.read(scope)
+	} else {
+		text = p.read(r)
+	}
+	text.request = r
+	r.texts[scope] = &text
+	return &text
+}
+
+func (r *Request) read(scope Scope) Text {
 	var b jsondoc.TextBuilder
 	var starts []int
 	switch r.Stage {
@@ -68,10 +80,8 @@ func (r *Request) Text(scope Scope) *Text {
 			addEntries(&b, r.History, scope)
 		}
 	}
-	text := &Text{Text: b.Text(), Starts: starts, request: r}
-	text.Scan = match.NewText(text.String)
-	r.texts[scope] = text
-	return text
+	plain := b.Text()
+	return Text{Text: plain, Starts: starts, Scan: match.NewText(plain.String)}
 }
 
 // JudgesHistory reports whether the subject is the messages.
