@@ -88,7 +88,7 @@ func sourceText(b *testing.B, size int) string {
 }
 
 func toolEvent(name, tool string, input map[string]string) map[string]any {
-	return map[string]any{"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": input}
+	return map[string]any{"hook_event_name": name, "session_id": "s", "cwd": "/tmp/project", "tool_name": tool, "tool_input": input}
 }
 
 func resultEvent(output string) map[string]any {
