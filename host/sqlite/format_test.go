@@ -23,7 +23,7 @@ func TestAnApprovalThatWasStoredWithoutTurnsIsShownSettledAndUsed(t *testing.T) 
 	defer e.Close()
 	db, err := sql.Open("sqlite", filepath.Join(filepath.Dir(e.file), "state.db"))
 	e.must(err)
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	_, err = db.ExecContext(t.Context(), `INSERT INTO approvals VALUES ('guardrail', ?, 'A1', 'a', 'pending', 1, ?, ?)`,
 		storedBinding, time.Now().Add(time.Hour).UnixMicro(), []byte(storedJSON))
 	e.must(err)

@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// IDLength is the number of hex digits in a mask's id.
-const IDLength = 8
+// idLength is the number of hex digits in a mask's id.
+const idLength = 8
 
 // version is the first byte of a stored key and of all that is encrypted under it.
 const version = 1
@@ -65,7 +65,7 @@ func digest(key []byte, tenant string, value []byte) []byte {
 
 // ID returns the id of a tenant's value.
 func (k *Key) ID(tenant, value string) string {
-	return hex.EncodeToString(digest(k.ids, tenant, []byte(value))[:IDLength/2])
+	return hex.EncodeToString(digest(k.ids, tenant, []byte(value))[:idLength/2])
 }
 
 // Digest names a tenant's data in the store, where a plain hash would confirm a guess at it.

@@ -65,7 +65,7 @@ func ids(text string, f func(id string) bool) bool {
 			run++
 			continue
 		}
-		if run == IDLength && f(text[i-run:i]) {
+		if run == idLength && f(text[i-run:i]) {
 			return true
 		}
 		run = 0

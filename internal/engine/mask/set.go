@@ -205,7 +205,7 @@ func (s *Set) hasID(id string) bool {
 
 // isMask tells a mask from code such as rows[MAX_COUNT]: it has a proper id, or nearly one after a label that is in use.
 func (s *Set) isMask(label, id string) bool {
-	isProper := len(id) == IDLength && ids(id, func(string) bool { return true })
+	isProper := len(id) == idLength && ids(id, func(string) bool { return true })
 	if isProper && label == strings.ToUpper(label) {
 		return true
 	}

@@ -32,7 +32,7 @@ func TestATableStaysBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	note := make([]byte, 4<<10)
 	table.Put(numbered(-1), []byte("in use"))
 	table.Put(numbered(-2), []byte("left"))
-	for n := range 4 * MaxBytes / len(note) {
+	for n := range 4 * maxBytes / len(note) {
 		table.Put(numbered(n), note)
 		if got, _ := table.Get(numbered(-1)); string(got) != "in use" {
 			t.Fatalf("lost after %d others", n)
@@ -42,7 +42,7 @@ func TestATableStaysBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	for i := range table.shards {
 		held += len(table.shards[i].young.notes) + len(table.shards[i].old.notes)
 	}
-	if _, kept := table.Get(numbered(-2)); kept || held > MaxBytes {
+	if _, kept := table.Get(numbered(-2)); kept || held > maxBytes {
 		t.Errorf("%d bytes held, the unused note among them: %t", held, kept)
 	}
 }

@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// MaxBytes bounds a Table. What has not been used while half of that was filled is forgotten.
-	MaxBytes = 32 << 20
+	// maxBytes bounds a Table. What has not been used while half of that was filled is forgotten.
+	maxBytes = 32 << 20
 	shards   = 16
 	// generationBytes is also the most that one note may have.
-	generationBytes = MaxBytes / shards / 2
+	generationBytes = maxBytes / shards / 2
 	// slotBytes is about what a map needs for a key and its place.
 	slotBytes = 40
 )

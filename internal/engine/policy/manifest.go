@@ -21,7 +21,7 @@ const (
 
 	MaxManifestBytes = 1 << 20
 	MaxPackBytes     = 128 << 20
-	MaxPackFiles     = 256
+	maxPackFiles     = 256
 )
 
 // PackFile is a layer of a pack's manifest.
@@ -49,8 +49,8 @@ func ParseManifest(data []byte) ([]PackFile, error) {
 		return nil, errors.New("is not a guardrail pack; guardrail pack push makes one")
 	case manifest.ArtifactType != PackType:
 		return nil, fmt.Errorf("has the layout %q, and this release reads %s; upgrade guardrail", manifest.ArtifactType, PackType)
-	case len(manifest.Layers) > MaxPackFiles:
-		return nil, fmt.Errorf("has %d files, and a pack can have %d", len(manifest.Layers), MaxPackFiles)
+	case len(manifest.Layers) > maxPackFiles:
+		return nil, fmt.Errorf("has %d files, and a pack can have %d", len(manifest.Layers), maxPackFiles)
 	}
 	var files []PackFile
 	room := int64(MaxPackBytes)

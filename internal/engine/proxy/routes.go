@@ -46,8 +46,8 @@ var Routes = []*Route{
 	{Path: "/messages/count_tokens", Format: format.Anthropic, Anthropic: true, job: counts},
 }
 
-// RouteOf returns the guarded route that a path ends in, under any base, or nil.
-func RouteOf(path string) *Route {
+// routeOf returns the guarded route that a path ends in, under any base, or nil.
+func routeOf(path string) *Route {
 	for _, route := range Routes {
 		base, ok := strings.CutSuffix(path, route.Path)
 		// A thread of the Assistants API has messages too.

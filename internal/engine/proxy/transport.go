@@ -32,7 +32,7 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		closeBody(r)
 		return nil, err
 	}
-	route := RouteOf(r.URL.Path)
+	route := routeOf(r.URL.Path)
 	if route == nil || r.Method != http.MethodPost {
 		passes := listsModels(r) || PassesThrough(version.Settings().Server.Passthrough, r.URL.Path)
 		version.Release()

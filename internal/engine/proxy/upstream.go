@@ -39,7 +39,7 @@ func ParseURL(base string) (*url.URL, error) {
 		return nil, errors.New("the upstream must be a base URL that begins with http:// or https:// and has no password or query, such as https://api.openai.com/v1")
 	}
 	u.Path = strings.TrimRight(u.Path, "/")
-	if RouteOf(u.Path) != nil {
+	if routeOf(u.Path) != nil {
 		return nil, errors.New("the upstream must be the base URL that a client would be given, which usually ends in /v1")
 	}
 	return u, nil

@@ -48,8 +48,8 @@ func foundIn(run chain.GuardRun, name string) bool {
 	}
 	text, reach := run.Text(), len(name)-1
 	return slices.ContainsFunc(run.Spans, func(span chain.Span) bool {
-		end := min(len(text), int(span.End)+reach)
-		start := min(end, max(0, int(span.Start)-reach))
+		end := min(len(text), span.End+reach)
+		start := min(end, max(0, span.Start-reach))
 		return strings.Contains(text[start:end], name)
 	})
 }

@@ -64,8 +64,7 @@ func (c *approvalsCommand) subcommand(cmd *cobra.Command, run func(*cobra.Comman
 		if err != nil {
 			return err
 		}
-		defer d.Close()
-		return run(cmd, d, ids)
+		return errors.Join(run(cmd, d, ids), d.Close())
 	}
 	return cmd
 }
