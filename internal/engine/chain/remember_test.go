@@ -138,6 +138,10 @@ func drawMessages(t *rapid.T, theme []string) []object {
 	if role != "tool" {
 		return []object{{"role": role, "name": name, "content": text}}
 	}
+	return toolExchange(name, text)
+}
+
+func toolExchange(name, text string) []object {
 	call := object{"id": "1", "type": "function", "function": object{"name": name, "arguments": "{}"}}
 	return []object{{"role": "assistant", "tool_calls": []object{call}}, {"role": "tool", "tool_call_id": "1", "content": text}}
 }
@@ -193,6 +197,25 @@ func TestRememberedAndFreshChecksGiveTheSameDecision(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAModelIsAskedAgainIfItWouldBeShownOtherMasks(t *testing.T) {
+	model := modeltest.New(t, modeltest.Classifier(toxicity))
+	g := newGateway(t, classifier(model.URL)+"[[tool_result]]\nguard = 'pii'\naction = 'redact'\nrestore = true\n[[tool_result]]\n"+classify)
+	reachesModel := func(results ...string) bool {
+		var messages []object
+		for _, text := range results {
+			messages = append(messages, toolExchange("a", text)...)
+		}
+		body, _ := json.Marshal(object{"messages": messages})
+		return g.post(t.Context(), host.RunContext{}, llmtest.Chat, string(body))[0] != ""
+	}
+	if !reachesModel("My phone is 5550143", "rude 5550143") {
+		t.Error("the classifier was shown the number")
+	}
+	if reachesModel("Hello.", "rude 5550143") {
+		t.Error("the score of the masked text stood for the plain one")
+	}
 }
 
 func TestAModelReadsOnlyWhatIsNewInATurn(t *testing.T) {
