@@ -33,11 +33,14 @@ const (
 	maxBare = 32
 	// countedSize is the size from which counting first is cheaper than the copies that growing leaves behind.
 	countedSize = 64 << 10
+	// One value in so many bytes costs less than the bytes do.
+	sparse = 64
 )
 
 // Census bounds what a text can hold, counting JSON that lies inside its strings too.
 type Census struct {
-	// Values counts every key and value, and Nodes the costlier ones: strings, lists, objects and nulls.
+	// Values counts every key and value, and Nodes the costlier ones: strings, lists, objects and, unless
+	// they are sparse, nulls.
 	Values, Nodes int
 }
 
@@ -45,7 +48,12 @@ type Census struct {
 func TakeCensus(raw []byte) Census {
 	count := func(c byte) int { return bytes.Count(raw, []byte{c}) }
 	openings := count('[') + count('{')
-	return Census{Values: 1 + count(',') + count(':') + openings, Nodes: count('"')/2 + openings + bytes.Count(raw, Null)}
+	c := Census{Values: 1 + count(',') + count(':') + openings, Nodes: count('"')/2 + openings}
+	// Looking for a word takes five times as long as all the rest.
+	if c.Values-c.Nodes > len(raw)/sparse {
+		c.Nodes += bytes.Count(raw, Null)
+	}
+	return c
 }
 
 // newTree has room for a conversation's values, most of which are long strings.

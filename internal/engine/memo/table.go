@@ -35,14 +35,17 @@ type shard struct {
 
 // A generation has no pointers but its two own, so the garbage collector need not walk it.
 type generation struct {
-	places map[name]place
+	// A map is quickest with keys of one word, so the place has the name's other word.
+	places map[uint64]place
 	notes  []byte
 }
 
-type (
-	name  [2]uint64
-	place struct{ start, end uint32 }
-)
+type name [2]uint64
+
+type place struct {
+	rest       uint64
+	start, end uint32
+}
 
 func (t *Table) find(key Sum) (*shard, name) {
 	return &t.shards[key[0]>>32%shards], name(key[:2])
@@ -74,16 +77,19 @@ func (t *Table) Put(key Sum, note []byte) {
 }
 
 func (g *generation) get(n name) ([]byte, bool) {
-	p, ok := g.places[n]
-	return g.notes[p.start:p.end:p.end], ok
+	p, ok := g.places[n[0]]
+	if !ok || p.rest != n[1] {
+		return nil, false
+	}
+	return g.notes[p.start:p.end:p.end], true
 }
 
 func (s *shard) put(n name, note []byte) {
 	g := &s.young
 	if g.places == nil || slotBytes*len(g.places)+len(g.notes)+len(note) > generationBytes {
-		s.old, s.young = s.young, generation{places: map[name]place{}}
+		s.old, s.young = s.young, generation{places: map[uint64]place{}}
 	}
-	g.places[n] = place{uint32(len(g.notes)), uint32(len(g.notes) + len(note))}
+	g.places[n[0]] = place{n[1], uint32(len(g.notes)), uint32(len(g.notes) + len(note))}
 	g.notes = append(g.notes, note...)
 }
 
