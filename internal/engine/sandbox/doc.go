@@ -43,6 +43,8 @@
 //
 //   - Shrinking a memory needs wazero to adopt its allocator's slice (memory.go). If not, the instance is replaced.
 //   - The cache files machine code under a module with empty functions (hollow.go). If wazero misses it, it is rebuilt.
+//   - The cache keeps machine code in a file of its own, which a short-lived process maps (code.go). That sets a private
+//     field of wazero v1.12.0. With another version the code stays in wazero's file.
 //   - Package match reaches go-re2 v1.13.0 through go:linkname, to bound each pattern's memory and to silence its
 //     logging for the whole process. With another version it uses the public API, where a pattern may take 128 MiB.
 package sandbox
