@@ -70,7 +70,8 @@ func (o Options) checkColumns(columns []string) error {
 			return fmt.Errorf("the header has two %q columns", name)
 		}
 	}
-	if !o.Unlabelled && !slices.Contains(columns, o.LabelField) {
+	needsLabels := !o.Unlabelled && !o.IgnoreLabels
+	if needsLabels && !slices.Contains(columns, o.LabelField) {
 		return fmt.Errorf("the header has no %q column; add it, or use --label-field or --unlabelled", o.LabelField)
 	}
 	return nil

@@ -59,6 +59,13 @@ func TestEveryWayOfSavingATableGivesTheSameRows(t *testing.T) {
 	}
 }
 
+func TestATableNeedsNoColumnOfLabelsThatAreIgnored(t *testing.T) {
+	got := read("a.csv", strings.NewReader("id,text\na,你好\n"), dataset.Options{IgnoreLabels: true})
+	if want := []string{"2 a  你好"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestABadRowNamesItsLineAndCauseAndTheNextIsRead(t *testing.T) {
 	next := map[string]string{"a.csv": "\nnext,0\n", "a.jsonl": "\n" + `{"text":"next","violation":false}`}
 	for _, c := range []struct{ file, content, want string }{
