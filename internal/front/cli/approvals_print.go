@@ -17,6 +17,9 @@ import (
 // briefSubject is how many characters of a subject a list shows.
 const briefSubject = 400
 
+// plainSpacing keeps a turn's ordinary tabs and line ends from being spelt out. A tab follows each name in a call's arguments.
+var plainSpacing = strings.NewReplacer("\t", "  ", "\r\n", "\n")
+
 func (c *approvalsCommand) print(cmd *cobra.Command, a chain.Case, brief bool) error {
 	lines := []string{string(jsondoc.Encode(a))}
 	if !c.asJSON {
@@ -50,7 +53,7 @@ func describeApproval(a chain.Case, brief bool) []string {
 	}
 	for _, turn := range a.Turns {
 		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s %s", turn.Role, turn.Tool), " "))
-		for line := range strings.SplitSeq(turn.Text, "\n") {
+		for line := range strings.SplitSeq(plainSpacing.Replace(turn.Text), "\n") {
 			lines = append(lines, "    | "+line)
 		}
 	}

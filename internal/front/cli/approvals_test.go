@@ -63,6 +63,16 @@ func TestApprovalsAreReviewedThroughTheServerOrItsStore(t *testing.T) {
 	}
 }
 
+func TestTheTurnsBeforeAnApprovalShowTabsAndLineEndsAsSpace(t *testing.T) {
+	s := servertest.Start(t, reviewedPolicy, nil)
+	asked := s.Do("POST /v1/check", `{"stage":"tool_call","tool":{"name":"refund","arguments":{}},"messages":[
+		{"role":"user","content":"你好\r\n退款"},
+		{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"find","arguments":"{\"order\":1182}"}}]},
+		{"role":"tool","tool_call_id":"a","content":"sent"}]}`)
+	approvals(t, "ada-key", "show", gjson.Get(asked.Body, "approval_id").Str, "--server", s.URL).
+		Want(t, 0, "| 你好\n    | 退款\n", "| order  1182\n")
+}
+
 func TestApprovalsCommandsSayWhatIsMissing(t *testing.T) {
 	s := servertest.Start(t, "store.url = 'memory'"+reviewedPolicy, nil)
 	approvals(t, "", "list", "-c", s.PolicyFile).Want(t, 2, "--server URL")
