@@ -64,10 +64,13 @@ function toolArguments(given) {
   return hasMembers ? pairs("arguments", Object.entries(value)) : block(given ?? {});
 }
 
+/** An answer can have a "name" too, and is no tool for that. @param {Approval} a @returns {string | undefined} */
+export const toolOf = (a) => (a.stage?.startsWith("tool_") ? a.subject?.name : undefined);
+
 /** @param {Approval} a */
 function subject(a) {
   if (a.subject === undefined) return [];
-  if (!a.subject?.name) return [element("h3", {}, "What waits"), block(a.subject)];
+  if (!toolOf(a)) return [element("h3", {}, "What waits"), block(a.subject)];
   const others = Object.entries(a.subject).filter(([name]) => !["id", "type", "name", "arguments"].includes(name));
   return [
     element("h3", {}, "Arguments"),
@@ -97,7 +100,7 @@ const nextSteps = {
 export function approvalDetails(a) {
   const status = Object.assign(badge(a.status), { id: "status" });
   return [
-    heading(status, element("h2", {}, a.subject?.name ?? a.stage)),
+    heading(status, element("h2", {}, toolOf(a) || a.stage)),
     a.reason && element("p", { id: "reason" }, element("strong", {}, `${a.guard}: `), a.reason),
     nextSteps[a.status] && element("p", {}, nextSteps[a.status]),
     facts({ tenant: a.tenant, stage: a.stage, run: a.run_id, expires: clock(a.expires), reviewer: a.reviewer, id: a.id }),

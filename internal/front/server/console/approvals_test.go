@@ -99,3 +99,10 @@ func TestAToolsArgumentsAreShownAsTheTextThatTheyAre(t *testing.T) {
 		s.Do(check, `{"stage":"tool_call","tool":{"name":"refund<b>","arguments":`+given+`}}`, acme).Want(t, 200, `"verdict":"pass"`)
 	}
 }
+
+func TestAnAnswerWithANameIsShownWholeAndNotAsACall(t *testing.T) {
+	s := servertest.Start(t, words("output", "ask", "wire")+reviewers, nil)
+	p := review(t, s, s.Do(check, `{"stage":"output","output":{"name":"Bob","type":"wire","id":"acct-666"}}`, acme))
+	p.shows("#waiting strong, #approval h2", "output|output")
+	p.shows("#approval pre", "{\n  \"name\": \"Bob\",\n  \"type\": \"wire\",\n  \"id\": \"acct-666\"\n}")
+}
