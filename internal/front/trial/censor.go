@@ -71,7 +71,7 @@ func (p *pass) history(row *Row) (*transcript.Transcript, error) {
 		return nil, nil
 	}
 	if !p.last.equal(row.conversation) {
-		r, err := unsealed(*row)
+		r, err := p.maskable(*row)
 		if err != nil {
 			return nil, err
 		}
@@ -88,16 +88,20 @@ func (p *pass) history(row *Row) (*transcript.Transcript, error) {
 	return p.masked, nil
 }
 
-// unsealed returns the check of all a row's messages, without the signatures that keep thinking from being masked.
-func unsealed(row Row) (*view.Request, error) {
+// maskable returns the check of all a row's messages, with their attachments made fit to keep, and without the signatures
+// that keep thinking from being masked.
+func (p *pass) maskable(row Row) (*view.Request, error) {
 	t, err := row.read(0, transcript.NoGap)
 	if err != nil {
 		return nil, err
 	}
-	var edits []jsondoc.Replacement
+	edits, err := p.attachmentEdits(t)
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range t.Entries {
 		if e.Seal.IsSet() {
-			edits = append(edits, jsondoc.Replacement{Old: e.Seal, New: jsondoc.Quote("")})
+			edits = append(edits, emptied(e.Seal))
 		}
 	}
 	r, err := Row{Stage: abi.Input, Context: row.Context}.after(t)
@@ -131,8 +135,9 @@ func (p *pass) tool(row *Row, r *view.Request) error {
 		row.Masked = row.Masked || stage == row.Stage && masked.Tool != tool
 		tool = masked.Tool
 	}
+	whole := indexed(tool.JSON())
 	var err error
-	row.Tool, err = p.members(tool.JSON(), "id", "name", "arguments", "result")
+	row.Tool, err = p.members(whole.Replace(mediaIn(whole.Member("result"))), "id", "name", "arguments", "result")
 	return err
 }
 
@@ -143,15 +148,24 @@ func (p *pass) members(object []byte, apart ...string) ([]byte, error) {
 	if rest.Count() == 0 {
 		return object, nil
 	}
-	masked, err := p.mask(&view.Request{
-		Stage: abi.Output, Context: &view.Context{}, Output: []jsondoc.Value{rest}, Field: transcript.OtherField,
-	})
+	masked, err := p.value(rest)
 	if err != nil {
 		return nil, err
 	}
-	out := masked.Output[0].Without()
+	out := masked.Without()
 	for _, name := range apart {
 		out = out.Add(name, whole.Member(name).JSON())
 	}
 	return out.JSON(), nil
+}
+
+// value masks JSON that is no stage's subject.
+func (p *pass) value(v jsondoc.Value) (jsondoc.Value, error) {
+	masked, err := p.mask(&view.Request{
+		Stage: abi.Output, Context: &view.Context{}, Output: []jsondoc.Value{v}, Field: transcript.OtherField,
+	})
+	if err != nil {
+		return jsondoc.Value{}, err
+	}
+	return masked.Output[0], nil
 }
