@@ -43,16 +43,21 @@ function answerForm(path, signal) {
   return [element("label", {}, "Note, which the caller can read", note), element("p", { className: "actions" }, ...buttons), outcome];
 }
 
-/** @param {string} id @param {AbortSignal} signal */
-async function showOne(id, signal) {
+/**
+ * Draws an approval unless its status is the one that is shown, so that a note survives. Returns its status.
+ * @param {string} id @param {string} shown @param {AbortSignal} signal
+ */
+async function showOne(id, shown, signal) {
   const path = `v1/approvals/${encodeURIComponent(id)}`;
   try {
     /** @type {Approval} */
     const a = await ask(path, { signal, parse: exactly });
-    fill(byId("approval"), [...approvalDetails(a), ...(a.status === "pending" ? answerForm(path, signal) : [])]);
+    if (a.status !== shown) fill(byId("approval"), [...approvalDetails(a), ...(a.status === "pending" ? answerForm(path, signal) : [])]);
+    return a.status;
   } catch (error) {
     if (!hasCode(error, "no_approval")) throw error;
     fill(byId("approval"), [element("p", {}, ...trouble(error))]);
+    return "unknown";
   }
 }
 
@@ -68,21 +73,22 @@ export function openApprovals(signal) {
   const { id } = route();
   /** @type {string[] | undefined} */
   let listed;
+  let status = "";
   fill(byId("approval"), []);
 
-  /** The open approval is drawn again only when it stops waiting, so that a note survives. @param {{approvals: Approval[]}} answer */
+  /** @param {{approvals: Approval[]}} answer */
   async function show({ approvals }) {
     const ids = approvals.map((a) => a.id);
-    if (listed?.join() === ids.join()) return;
-    fill(byId("waiting"), ids.length > 0 ? approvals.map(row) : noRows("Nothing waits for approval."));
+    if (listed?.join() !== ids.join()) {
+      fill(byId("waiting"), ids.length > 0 ? approvals.map(row) : noRows("Nothing waits for approval."));
+    }
     if (!listed) await showReviewer(signal);
+    const mayHaveMovedOn = status === "approved" || (status === "pending" && !ids.includes(id));
     if (!id) {
       fill(byId("approval"), [ids.length > 0 && faint("Choose one to see the call and the turns before it.")]);
-    } else if (!listed) {
-      await showOne(id, signal);
-      reveal(byId("approval"));
-    } else if (listed.includes(id) && !ids.includes(id)) {
-      await showOne(id, signal);
+    } else if (!listed || mayHaveMovedOn) {
+      status = await showOne(id, status, signal);
+      if (!listed) reveal(byId("approval"));
     }
     listed = ids;
   }

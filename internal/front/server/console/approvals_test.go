@@ -54,6 +54,7 @@ func TestACallThatAReviewerApprovesRunsOnce(t *testing.T) {
 	p.shows("#waiting, #status, #given-note, #approve", "Nothing waits for approval.|approved|Note: 已核实")
 
 	s.Do(chat, request, acme).Want(t, 200, `"name":"refund"`, "1182")
+	p.shows("#status", "used")
 	if asked.Load() != 1 {
 		t.Errorf("the model was asked %d times", asked.Load())
 	}
