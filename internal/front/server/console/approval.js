@@ -57,11 +57,19 @@ function decoded(given) {
   }
 }
 
+/** Quotes a string that could be taken for another kind of value, or whose ends cannot be seen. @param {unknown} value */
+function unmistakable(value) {
+  if (typeof value !== "string") return value;
+  const isPlain = value !== "" && value === value.trim() && decoded(value) === value;
+  return isPlain ? value : JSON.stringify(value);
+}
+
 /** @param {unknown} given */
 function toolArguments(given) {
   const value = decoded(given ?? {});
   const hasMembers = Boolean(value) && Object.getPrototypeOf(value) === Object.prototype && Object.keys(value).length > 0;
-  return hasMembers ? pairs("arguments", Object.entries(value)) : block(given ?? {});
+  if (!hasMembers) return block(given ?? {});
+  return pairs("arguments", Object.entries(value).map(([name, member]) => [name, unmistakable(member)]));
 }
 
 /** An answer can have a "name" too, and is no tool for that. @param {Approval} a @returns {string | undefined} */

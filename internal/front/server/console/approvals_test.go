@@ -107,3 +107,9 @@ func TestAnAnswerWithANameIsShownWholeAndNotAsACall(t *testing.T) {
 	p.shows("#waiting strong, #approval h2", "output|output")
 	p.shows("#approval pre", "{\n  \"name\": \"Bob\",\n  \"type\": \"wire\",\n  \"id\": \"acct-666\"\n}")
 }
+
+func TestAStringArgumentCannotBeTakenForAnotherValue(t *testing.T) {
+	s := servertest.Start(t, askAboutRefunds+reviewers, nil)
+	p := review(t, s, s.Do(check, refund(`{"a":false,"b":"false","c":"5","d":"","e":"/tmp ","f":"退款 5"}`), acme))
+	p.shows("#arguments dd", `false|"false"|"5"|""|"/tmp "|退款 5`)
+}
