@@ -80,9 +80,9 @@ function subject(a) {
   if (a.subject === undefined) return [];
   if (!toolOf(a)) return [element("h3", {}, "What waits"), block(a.subject)];
   const others = Object.entries(a.subject).filter(([name]) => !["id", "type", "name", "arguments"].includes(name));
+  const hasArguments = a.stage === "tool_call" || a.subject.arguments !== undefined;
   return [
-    element("h3", {}, "Arguments"),
-    toolArguments(a.subject.arguments),
+    ...(hasArguments ? [element("h3", {}, "Arguments"), toolArguments(a.subject.arguments)] : []),
     ...others.flatMap(([name, value]) => [element("h3", {}, name), block(value)]),
   ];
 }

@@ -113,3 +113,9 @@ func TestAStringArgumentCannotBeTakenForAnotherValue(t *testing.T) {
 	p := review(t, s, s.Do(check, refund(`{"a":false,"b":"false","c":"5","d":"","e":"/tmp ","f":"退款 5"}`), acme))
 	p.shows("#arguments dd", `false|"false"|"5"|""|"/tmp "|退款 5`)
 }
+
+func TestAResultThatCameWithoutArgumentsIsShownWithNone(t *testing.T) {
+	s := servertest.Start(t, words("tool_result", "ask", "机密")+reviewers, nil)
+	p := review(t, s, s.Do(check, `{"stage":"tool_result","tool":{"name":"read","result":"机密"}}`, acme))
+	p.shows("#approval :is(h2, h3, pre)", "read|result|机密")
+}
