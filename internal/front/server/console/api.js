@@ -87,14 +87,15 @@ export function showTrouble(error) {
  * @param {string} path
  * @param {AbortSignal} signal
  * @param {(answer: any) => void | Promise<void>} show
+ * @param {Options["parse"]} [parse]
  */
-export async function poll(path, signal, show) {
+export async function poll(path, signal, show, parse) {
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     // Drawing again would take away what the user is copying.
     const isSelecting = getSelection()?.type === "Range";
     try {
       if (isFirst || (!document.hidden && !isSelecting)) {
-        await show(await ask(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(pollTimeout)]) }));
+        await show(await ask(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(pollTimeout)]), parse }));
         showTrouble();
       }
     } catch (error) {

@@ -22,6 +22,9 @@ import { clock } from "./format.js";
  * @property {string} [note]
  */
 
+/** It is more than a line of the list can show, so that the line ends in an ellipsis. */
+const gistLength = 200;
+
 const { rawJSON } = /** @type {{rawJSON?: (text: string) => object}} */ (JSON);
 
 /**
@@ -85,6 +88,12 @@ function subject(a) {
     ...(hasArguments ? [element("h3", {}, "Arguments"), toolArguments(a.subject.arguments)] : []),
     ...others.flatMap(([name, value]) => [element("h3", {}, name), block(value)]),
   ];
+}
+
+/** The start of what waits, which tells it from the others in a list. @param {Approval} a */
+export function gist(a) {
+  const value = a.stage === "tool_call" ? decoded(a.subject?.arguments) : a.subject;
+  return (JSON.stringify(value) ?? "").slice(0, gistLength);
 }
 
 /** @param {Approval} a */

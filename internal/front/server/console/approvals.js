@@ -1,7 +1,7 @@
 // The approvals that wait, and the one that the address names.
 // Nothing but the reviewer opens one, so a click can never land on a call that has just taken another's place.
 
-import { approvalDetails, exactly, toolOf } from "./approval.js";
+import { approvalDetails, exactly, gist, toolOf } from "./approval.js";
 import { ask, hasCode, messageOf, poll } from "./api.js";
 import { badge, byId, element, facts, faint, fill, heading, noRows, reveal } from "./dom.js";
 import { timeElement } from "./format.js";
@@ -13,6 +13,7 @@ import { reopen, route } from "./route.js";
 function row(a) {
   const link = element("a", { href: `#approvals/${a.id}`, ariaCurrent: a.id === route().id ? "true" : null },
     heading(element("strong", {}, toolOf(a) || a.stage), a.created && timeElement(a.created)),
+    element("code", { className: "gist" }, gist(a)),
     element("p", {}, a.reason),
     facts({ tenant: a.tenant, guard: a.guard }));
   return element("li", {}, link);
@@ -92,5 +93,5 @@ export function openApprovals(signal) {
     }
     listed = ids;
   }
-  poll("v1/approvals", signal, show);
+  poll("v1/approvals", signal, show, exactly);
 }

@@ -119,3 +119,12 @@ func TestAResultThatCameWithoutArgumentsIsShownWithNone(t *testing.T) {
 	p := review(t, s, s.Do(check, `{"stage":"tool_result","tool":{"name":"read","result":"机密"}}`, acme))
 	p.shows("#approval :is(h2, h3, pre)", "read|result|机密")
 }
+
+func TestTheListTellsCallsOfOneToolApartByTheirArguments(t *testing.T) {
+	s := servertest.Start(t, askAboutRefunds+reviewers, nil)
+	s.Do(check, refund(`"{\"account\": 9007199254740993}"`), acme)
+	p := review(t, s, s.Do(check, refund(`{"why":"`+strings.Repeat("坏", 500)+`"}`), acme))
+	p.waitFor(visible(".gist")+`.map((e) => e.textContent).sort().join("|")`, `{"account":9007199254740993}|{"why":"`+strings.Repeat("坏", 192))
+	p.onPhone()
+	p.fitsItsWidth()
+}
