@@ -22,6 +22,8 @@ type Ruling struct {
 	withheld map[int]bool
 	// circumstantial is true if the verdict came from the server's state rather than from the text.
 	circumstantial bool
+	// waiting is true if no person has answered, so that nothing went on.
+	waiting bool
 }
 
 // A masking is one value, and how it was masked. It leaves out the id, which depends on the key.
@@ -34,6 +36,7 @@ func RulingOf(c chain.Checked, mayQuote bool) Ruling {
 	r := Ruling{Verdict: d.Verdict, Guard: d.Guard, Reason: d.Reason, Masked: map[string]int{}, masks: map[masking]bool{}, withheld: map[int]bool{}}
 	decisive := decisiveRun(c.Objections)
 	r.circumstantial = d.RetryAfter > 0 || decisive == nil && d.Verdict != chain.Pass
+	r.waiting = d.Verdict == chain.Ask
 	if decisive != nil {
 		r.Verdict, r.Guard, r.Reason = chain.Verdict(decisive.Effect), decisive.Guard, reasonOf(*decisive, mayQuote)
 	}

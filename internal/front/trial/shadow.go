@@ -143,6 +143,10 @@ func (s *Shadow) try(ctx context.Context, t *Turn, live liveCheck, abandoned boo
 	}
 	digest := c.digest()
 	d := Compare(live.ruling, RulingOf(c.policies.Try(ctx, r, &live.memory), false))
+	// The proxy stops at a question before a tenant's guards mask. Masks are compared once the request is approved.
+	if d != nil && d.Change == "masking" && live.ruling.waiting {
+		d = nil
+	}
 	switch {
 	case ctx.Err() != nil, s.candidate.Load().digest() != digest:
 		s.count(t.tenant, Counts{Dropped: 1})
