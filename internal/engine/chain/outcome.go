@@ -7,6 +7,7 @@ import (
 
 	"github.com/guardrail/guardrail/internal/engine/guest"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/view"
 )
@@ -64,6 +65,9 @@ func (c *check) dismiss(g *guard, subject *view.Request, result *guest.Result) {
 	result.Spans = c.exchange.given.unknown(text, result.Spans, g.Known)
 	if g.Action == policy.Redact {
 		result.Spans = c.exchange.masks.Outside(text, result.Spans)
+	}
+	if g.Builtin != nil && g.Builtin.Private {
+		result.Spans = slices.DeleteFunc(result.Spans, func(s Span) bool { return mask.InID(text, s) })
 	}
 	if len(result.Spans) == 0 && result.Blocked {
 		result.Blocked, result.Reason = false, ""

@@ -66,6 +66,24 @@ func TestACueInTheMessageBeforeStillCounts(t *testing.T) {
 	}
 }
 
+func TestAnEarlierMaskIsNotMaskedAgain(t *testing.T) {
+	for _, action := range []string{"redact", "block"} {
+		h := hosttest.Load(t, "[[input]]\nguard = 'pii'\naction = '"+action+"'", nil)
+		for text, isFound := range map[string]bool{
+			"phone: [PHONE_79446213]":                      false,
+			"护照：[PASSPORT_e1234567]，微信：[CHAT_ID_ab12cd34]": false,
+			"[PHONE_79446213] phone: 79446213]":            true,
+			"phone: [PHONE_794462130]":                     true,
+			"phone: [79446213]":                            true,
+		} {
+			d := h.Check(t.Context(), hosttest.Input(text))
+			if got := d.Redacted || d.Verdict != host.Pass; got != isFound {
+				t.Errorf("%s of %q: %+v", action, text, d)
+			}
+		}
+	}
+}
+
 func TestMaskingOneEntryExcusesNoOther(t *testing.T) {
 	h := script(t, "action = 'redact'", `
   if ctx.text == "mask":

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/guardrail/guardrail/abi"
 	"github.com/guardrail/guardrail/internal/engine/glob"
 )
 
@@ -53,6 +54,17 @@ func (s Shapes) Add(r Rule) Shapes {
 		return s
 	}
 	return append(s, regexp.MustCompile(pattern))
+}
+
+var openMask = regexp.MustCompile(`\[[A-Z][A-Z0-9_]*_[0-9a-f]{8}$`)
+
+// InID reports whether a span lies in the id of a Restorable mask, whoever made that. The label reads like a cue, and
+// some ids like the number that it announces.
+func InID(text string, span abi.Span) bool {
+	const longestMask = 80
+	n := strings.IndexByte(text[span.Start:min(len(text), span.Start+idLength+1)], ']')
+	end := span.Start + n
+	return n > 0 && span.End <= end && openMask.MatchString(text[max(0, end-longestMask):end])
 }
 
 func isHex(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
