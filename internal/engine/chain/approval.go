@@ -61,11 +61,11 @@ func (c *check) approval(ctx context.Context) Decision {
 		return Failed(g.Stage, g.Name, err)
 	case status == state.Approved:
 		c.held.approvals = append(c.held.approvals, usedApproval{approval, used.binding, true})
-		return c.passed()
+		return c.passed().answeredBy(approval)
 	case status == state.Rejected:
-		return blocked(g, reasonRejected, first.details)
+		return blocked(g, reasonRejected, first.details).answeredBy(approval)
 	}
-	ask := keptAsk{ID: approval.ID, Stage: g.Stage, Guard: g.Name, Reason: first.reason, Reply: g.Reply}
+	ask := keptAsk{ID: approval.ID, Stage: g.Stage, Guard: g.Name, Tool: c.doc.ToolName(), Reason: first.reason, Reply: g.Reply}
 	c.exchange.keeper.noteAsk(ask, approval.Expires)
 	d := ask.pending()
 	d.Details = first.details

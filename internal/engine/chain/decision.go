@@ -49,6 +49,7 @@ type Decision struct {
 	cause    error
 	masked   *view.Request
 	withheld bool
+	answer   Answer
 }
 
 // Masked returns the request of a pass, as the guards have left it.
@@ -56,6 +57,17 @@ func Masked(d Decision) *view.Request { return d.masked }
 
 // RequestOf returns what a guard ran on, or nil if it never ran. It is valid until the observer returns.
 func RequestOf(run GuardRun) *view.Request { return run.doc }
+
+// An Answer is the stored approval that settled a check, and who gave or refused it.
+type Answer struct{ ApprovalID, Reviewer string }
+
+// AnswerOf returns the zero Answer if no such approval passed or blocked the request.
+func AnswerOf(d Decision) Answer { return d.answer }
+
+func (d Decision) answeredBy(a Approval) Decision {
+	d.answer = Answer{a.ID, a.Reviewer}
+	return d
+}
 
 // Withheld reports whether a pass has a notice in the place of a message or a result.
 func Withheld(d Decision) bool { return d.withheld }

@@ -99,6 +99,7 @@ func (k *Keeper) byStatus(ctx context.Context, asks []keptAsk) (map[state.Status
 		} else if err != nil {
 			return nil, err
 		}
+		ask.reviewer = found.Reviewer
 		sorted[found.Status] = append(sorted[found.Status], ask)
 	}
 	return sorted, nil
@@ -108,7 +109,7 @@ func (k *Keeper) byStatus(ctx context.Context, asks []keptAsk) (map[state.Status
 func (k *Keeper) repeat(asks []keptAsk, decide func(keptAsk) Decision) *Stop {
 	var s sweep
 	for _, ask := range asks {
-		r := &view.Request{Stage: ask.Stage, Context: k.x.Run, Tool: &view.Tool{}}
+		r := &view.Request{Stage: ask.Stage, Context: k.x.Run, Tool: &view.Tool{Name: ask.Tool}}
 		s.note(k.x.decided(r, decide(ask)))
 	}
 	return s.stop()

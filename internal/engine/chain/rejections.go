@@ -20,6 +20,9 @@ type question struct {
 	// Request is the binding that names no guard.
 	Request string    `json:"request"`
 	Expires time.Time `json:"expires"`
+	// ID and Reviewer are set once it is rejected.
+	ID       string `json:"id,omitempty"`
+	Reviewer string `json:"reviewer,omitempty"`
 }
 
 // claim is the store's Claim, for a request that nobody has rejected.
@@ -27,7 +30,10 @@ func (c *check) claim(ctx context.Context, used usedApproval) (Approval, state.S
 	store, request := c.host.store, c.binding(nil)
 	rejection, err := store.Get(ctx, rejectionKey+request)
 	if rejection != nil || err != nil {
-		return Approval{}, state.Rejected, err
+		var q question
+		// The rejection stands, whatever can be read of it.
+		_ = json.Unmarshal(rejection, &q)
+		return Approval{ID: q.ID, Review: Review{Reviewer: q.Reviewer}}, state.Rejected, err
 	}
 	candidate, err := c.seal(ctx, used.Approval)
 	if err != nil {
@@ -40,14 +46,14 @@ func (c *check) claim(ctx context.Context, used usedApproval) (Approval, state.S
 	if approval.ID == used.ID {
 		c.exchange.opened = append(c.exchange.opened, used)
 		err = errors.Join(
-			c.host.note(ctx, questionKey+approval.ID, question{request, approval.Expires}),
+			c.host.note(ctx, questionKey+approval.ID, question{Request: request, Expires: approval.Expires}),
 			c.host.putReceipt(ctx, approval, state.Pending))
 	}
 	return approval, status, errors.Join(err, c.exchange.noteCaller(ctx, approval))
 }
 
-func (h *Policies) noteRejection(ctx context.Context, id string) error {
-	stored, err := h.store.Pop(ctx, questionKey+id)
+func (h *Policies) noteRejection(ctx context.Context, a Approval) error {
+	stored, err := h.store.Pop(ctx, questionKey+a.ID)
 	if stored == nil {
 		return err
 	}
@@ -55,6 +61,7 @@ func (h *Policies) noteRejection(ctx context.Context, id string) error {
 	if err := json.Unmarshal(stored, &q); err != nil {
 		return err
 	}
+	q.ID, q.Reviewer = a.ID, a.Reviewer
 	return h.note(ctx, rejectionKey+q.Request, q)
 }
 

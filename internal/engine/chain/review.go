@@ -85,7 +85,7 @@ func (h *Policies) Settle(ctx context.Context, id string, status state.Status, r
 	// The answer stands without its receipt.
 	_ = h.putReceipt(ctx, approval, status)
 	if status == state.Rejected {
-		return h.noteRejection(ctx, id)
+		return h.noteRejection(ctx, approval)
 	}
 	return nil
 }

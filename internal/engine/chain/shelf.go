@@ -45,8 +45,12 @@ type keptAsk struct {
 	ID     string    `json:"id"`
 	Stage  abi.Stage `json:"stage"`
 	Guard  string    `json:"guard"`
+	Tool   string    `json:"tool,omitempty"`
 	Reason string    `json:"reason,omitempty"`
 	Reply  string    `json:"reply,omitempty"`
+
+	// reviewer has answered it.
+	reviewer string
 }
 
 func (a keptAsk) pending() Decision {
@@ -54,7 +58,9 @@ func (a keptAsk) pending() Decision {
 }
 
 func (a keptAsk) rejected() Decision {
-	return Decision{Verdict: Block, Guard: a.Guard, Reason: reasonRejected, Reply: a.Reply, Stage: a.Stage}.worded()
+	d := Decision{Verdict: Block, Guard: a.Guard, Reason: reasonRejected, Reply: a.Reply, Stage: a.Stage}
+	d.answer = Answer{a.ID, a.reviewer}
+	return d.worded()
 }
 
 const (

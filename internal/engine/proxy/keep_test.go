@@ -107,6 +107,29 @@ func TestAReplyWithSeveralCallsWaitsForAllAndServesOnce(t *testing.T) {
 	})
 }
 
+func TestEachRetryIsTiedToItsApproval(t *testing.T) {
+	for verb, want := range map[string]string{
+		"approve": `[["ask","pay"],["ask","pay"],["approved","approver"],["approval_used","pay","approver"]]`,
+		"reject":  `[["ask","pay"],["ask","pay"],["rejected","approver"],["block","pay","approver"]]`,
+	} {
+		d, route, body := openDesk(t, askToPay), chat+"?pay", say("hi", false)
+		id := d.waits(route, body)[0]
+		d.waits(route, body)
+		d.settle(verb, id)
+		d.Do(route, body, "X-Request-Id: last")
+		if got := gjson.Get(d.Audit.String(), `..#(approval_id=="`+id+`")#.[event,tool,reviewer]`).Raw; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		if lines := strings.Count(d.Audit.String(), "\n"); lines != 4 {
+			t.Errorf("the log has %d lines: %s", lines, &d.Audit)
+		}
+		shown := gjson.Get(d.Do("GET /v1/decisions", "", boss).Body, `decisions.#(request_id=="last")#.[effect,approval_id]`).Raw
+		if effect := map[string]string{"approve": "pass", "reject": "block"}[verb]; shown != fmt.Sprintf(`[[%q,%q]]`, effect, id) {
+			t.Errorf("the console shows %s", shown)
+		}
+	}
+}
+
 func TestAKeptReplyGoesOnlyToTheSameRequestOfTheSameCaller(t *testing.T) {
 	const own, upstreamKey = "Guardrail-Key: one", "X-Api-Key: theirs"
 	d := openDesk(t, askToPay+"[[server.keys]]\ngateway = true\nkey = 'one'\n[[server.keys]]\ngateway = true\nkey = 'two'")

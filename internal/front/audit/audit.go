@@ -21,7 +21,8 @@ import (
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 )
 
-// Version is in every line. A line that has none is of version 1, where a redact or a withhold has the verdict "block".
+// Version is in every line. A line that has none is of version 1, where a redact, a withhold or an ask has
+// the guard's own verdict, and an approved request has another ask.
 const Version = 2
 
 // maxValue bounds the values that a caller chooses, so that a few requests cannot fill the queue.

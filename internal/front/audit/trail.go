@@ -26,6 +26,9 @@ type Trail struct {
 	// runs holds what the guards of the check under way have objected to.
 	runs []chain.GuardRun
 
+	// answered has the asks that a person had answered, by their approvals' ids.
+	answered map[string]*Record
+
 	// last is the newest check, and spent the time that the guards of all have taken.
 	last  *view.Request
 	spent time.Duration
@@ -64,7 +67,7 @@ func Observe(ctx context.Context, run chain.GuardRun) {
 	}
 	if run.Background {
 		// This is another goroutine, and the exchange may be over.
-		t.write(r, run, "")
+		t.write(r, run, chain.Answer{})
 	} else {
 		t.runs = append(t.runs, run)
 	}
@@ -72,24 +75,41 @@ func Observe(ctx context.Context, run chain.GuardRun) {
 
 func (t *Trail) decided(r *view.Request, d chain.Decision) {
 	t.last = r
-	explained := d.Verdict == chain.Pass
+	answer, explained := chain.AnswerOf(d), d.Verdict == chain.Pass
 	for _, run := range t.runs {
-		t.record(run, d.ApprovalID)
+		if run.Effect == chain.EffectAsk && answer.ApprovalID != "" {
+			// Nobody is asked again. The line of the approval's use or refusal stands for this run.
+			t.noteAnswered(answer.ApprovalID, run)
+			continue
+		}
+		t.record(run, chain.Answer{ApprovalID: askedUnder(run, d)})
 		explained = explained || string(run.Effect) == string(d.Verdict)
 	}
 	t.runs = nil
-	if !explained {
-		// No guard gave this verdict: the request was faulty, its approval was refused, or the store failed.
-		run := t.unexplained(r.Stage, d.Verdict, "")
-		run.Guard = d.Guard
-		t.record(run, d.ApprovalID)
+	if explained {
+		return
 	}
+	// No guard gave this verdict: the request was faulty, its approval waits or was refused, or the store failed.
+	run := t.unexplained(r.Stage, d.Verdict, "")
+	run.Guard = d.Guard
+	answer.ApprovalID = cmp.Or(answer.ApprovalID, d.ApprovalID)
+	if answer.ApprovalID != "" {
+		run.Reason = d.Reason
+	}
+	t.record(run, answer)
+}
+
+func askedUnder(run chain.GuardRun, d chain.Decision) (approvalID string) {
+	if run.Effect != chain.EffectAsk {
+		return ""
+	}
+	return d.ApprovalID
 }
 
 // Failed records a request that was refused without a check. The stage may be empty, and the reason must not quote the request.
 func (t *Trail) Failed(stage abi.Stage, reason string) {
 	t.last = nil
-	t.record(t.unexplained(stage, chain.Error, reason), "")
+	t.record(t.unexplained(stage, chain.Error, reason), chain.Answer{})
 }
 
 // Refused records the proxy's refusal or failure, unless it is nil or a check has recorded it.
@@ -98,7 +118,7 @@ func (t *Trail) Refused(r *wire.Refusal) {
 	case r == nil, r.Decided:
 	case r.Code == wire.CodeBlocked:
 		t.last = nil
-		t.record(t.unexplained(r.Stage, chain.Block, r.Message), "")
+		t.record(t.unexplained(r.Stage, chain.Block, r.Message), chain.Answer{})
 	default:
 		t.Failed(r.Stage, r.Code)
 	}
@@ -121,18 +141,16 @@ func (t *Trail) unexplained(stage abi.Stage, verdict chain.Verdict, reason strin
 	}
 }
 
-func (t *Trail) record(run chain.GuardRun, approvalID string) {
+func (t *Trail) record(run chain.GuardRun, answer chain.Answer) {
 	t.objected = true
-	t.write(t.last, run, approvalID)
+	t.write(t.last, run, answer)
 }
 
 // write makes the line for a run on a request, which may be nil.
-func (t *Trail) write(r *view.Request, run chain.GuardRun, approvalID string) {
+func (t *Trail) write(r *view.Request, run chain.GuardRun, answer chain.Answer) {
 	record := t.describe(r, run)
 	record.Reason = bounded(t.reason(run))
-	if run.Effect == chain.EffectAsk {
-		record.ApprovalID = approvalID
-	}
+	record.ApprovalID = answer.ApprovalID
 	if t.log.Heard != nil {
 		t.log.Heard(record)
 	}
@@ -145,21 +163,24 @@ func (t *Trail) write(r *view.Request, run chain.GuardRun, approvalID string) {
 		"duration_ms", record.DurationMS,
 		"policy", t.policy.Digest,
 	}
-	optional := func(key, value string) {
-		if value != "" {
-			fields = append(fields, key, value)
-		}
-	}
-	optional("tool", record.Tool)
-	optional("model", record.Model)
-	optional("run_id", run.RunID)
-	optional("session_id", run.SessionID)
-	optional("approval_id", record.ApprovalID)
+	fields = withOptional(fields, "tool", record.Tool)
+	fields = withOptional(fields, "model", record.Model)
+	fields = withOptional(fields, "run_id", run.RunID)
+	fields = withOptional(fields, "session_id", run.SessionID)
+	fields = withOptional(fields, "approval_id", record.ApprovalID)
+	fields = withOptional(fields, "reviewer", answer.Reviewer)
 	if record.Findings > 0 {
 		fields = append(fields, "findings", record.Findings)
 	}
-	optional("reason", record.Reason)
+	fields = withOptional(fields, "reason", record.Reason)
 	t.Event(string(run.Effect), fields...)
+}
+
+func withOptional(fields []any, key, value string) []any {
+	if value == "" {
+		return fields
+	}
+	return append(fields, key, value)
 }
 
 // Event is Log.Event with the request's id.
@@ -188,12 +209,14 @@ func (t *Trail) names(r *view.Request) (tool, model string) {
 	return tool, AsName(r.Context.Model.Str())
 }
 
-// verdict is the guard's own, unless its finding was taken out and the request went on.
+// verdict is the guard's own, unless the policy took its finding out or put it to a person.
 func verdict(run chain.GuardRun) string {
-	if run.Effect == chain.EffectRedact || run.Effect == chain.EffectWithhold {
+	switch run.Effect {
+	case chain.EffectRedact, chain.EffectWithhold, chain.EffectAsk:
 		return string(run.Effect)
+	default:
+		return string(run.Verdict)
 	}
-	return string(run.Verdict)
 }
 
 // reason trusts only built-in guards. The author of any other may have put checked text in its reason or its error.

@@ -127,6 +127,15 @@ func TestTheAuditLogTiesAnApprovalToItsReviewerAndItsUse(t *testing.T) {
 	}
 }
 
+func TestTheAuditLogTiesABlockToItsRejection(t *testing.T) {
+	s := servertest.Start(t, words("input", "ask", "money")+reviewers, nil)
+	id := askedID(t, s, input("money"), acme)
+	s.Do("POST /v1/approvals/"+id+"/reject", "", ada).Want(t, 200)
+	s.Do(check, input("money"), acme).Want(t, 200, `"block"`)
+	wantJSON(t, s.Audit.String(), `..#.[event,verdict,reviewer,approval_id]`,
+		fmt.Sprintf(`[["ask","ask",%q],["rejected","ada",%[1]q],["block","block","ada",%[1]q]]`, id))
+}
+
 func TestTheTurnsBeforeACallAreMaskedByTheGuardsOfEveryStage(t *testing.T) {
 	policy := "[[input]]\nguard = 'secrets'\n" + words("tool_result", "redact", "acorn") + words("output", "redact", "oak") +
 		words("tool_call", "redact", "elm") + words("input", "ask", "money")

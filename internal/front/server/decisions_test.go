@@ -54,6 +54,18 @@ func TestTheUpstreamsRequestIDGetsAHeaderOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestAnthropicsClientsGetTheSameRequestID(t *testing.T) {
+	s := servertest.Start(t, words("output", "redact", "hi"), func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Request-Id", "theirs")
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write([]byte(`{"role":"assistant","content":[]}`))
+	})
+	h := s.Do("POST /v1/messages", input("hi"), "X-Request-Id: mine").Want(t, 200).Header
+	if got := strings.Join(append(h["Request-Id"], h["X-Upstream-Request-Id"]...), " "); got != "mine theirs" {
+		t.Errorf("it has the ids %q", got)
+	}
+}
+
 func TestAnAuditLineNamesItsRequestToolAndModel(t *testing.T) {
 	s := servertest.Start(t, words("input", "redact", "acorn")+words("tool_call", "block", "oak")+
 		words("tool_result", "log", "elm", "background = true"), servertest.Parrot)

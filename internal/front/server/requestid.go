@@ -5,15 +5,22 @@ import "github.com/guardrail/guardrail/internal/front/audit"
 // upstreamIDHeader has the id that the upstream gave to its reply, which its support will ask for.
 const upstreamIDHeader = "X-Upstream-Request-Id"
 
+// anthropicIDHeader is where Anthropic's API has the id, and so where its clients look.
+const anthropicIDHeader = "Request-Id"
+
 // keepRequestID puts the id back, if the upstream's header has taken its place.
 func (c *call) keepRequestID() {
 	h := c.Header()
-	theirs := h[audit.RequestHeader]
-	if len(theirs) == 1 && theirs[0] == c.id {
-		return
+	for _, name := range []string{anthropicIDHeader, audit.RequestHeader} {
+		theirs := h[name]
+		if len(theirs) == 1 && theirs[0] == c.id {
+			continue
+		}
+		if theirs != nil {
+			h[upstreamIDHeader] = theirs
+		}
+		h[name] = []string{c.id}
 	}
-	h[upstreamIDHeader] = theirs
-	h.Set(audit.RequestHeader, c.id)
 }
 
 // adoptRequestID takes an id from the body of a request that had none in its header.

@@ -87,10 +87,10 @@ func TestTheAuditLogHasEveryEventAndNoText(t *testing.T) {
 	s.Do(check, `{"zebra`, acme).Want(t, 400)
 
 	audit, digest := s.Audit.String(), gjson.Get(s.Do("GET /readyz", "").Body, "policy").String()
-	if got, want := gjson.Get(audit, "..#.event").Raw, `["redact","log","block","block","error","ask","rejected","ask","block","error"]`; got != want {
+	if got, want := gjson.Get(audit, "..#.event").Raw, `["redact","log","block","block","error","ask","rejected","block","error"]`; got != want {
 		t.Errorf("the events are %s, want %s", got, want)
 	}
-	got := gjson.Get(audit, "..#.@this").Get("[2.guard,2.stage,2.tenant,2.reason,2.policy,5.approval_id,8.stage]").Raw
+	got := gjson.Get(audit, "..#.@this").Get("[2.guard,2.stage,2.tenant,2.reason,2.policy,7.approval_id,7.stage]").Raw
 	if want := fmt.Sprintf(`["keywords","input","acme","keyword in message 1",%q,%q,"input"]`, digest, id); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -47,7 +47,7 @@ function row(d) {
     heading(
       badge(d.effect),
       d.guard && element("strong", {}, d.guard),
-      element("span", { className: "faint" }, passed ? "no guard objected" : d.stage),
+      element("span", { className: "faint" }, passed && !d.guard ? "no guard objected" : d.stage),
       d.duration_ms > 0 && element("span", { className: "faint" }, duration(d.duration_ms)),
       d.approval_id && element("a", { href: `#approvals/${d.approval_id}` }, "Review"),
       timeElement(d.time)),
