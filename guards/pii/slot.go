@@ -42,6 +42,9 @@ func slotAfter(p phrase, s string, from, to int) (v slot, ok bool) {
 	case p.kind == personName, p.kind == streetAddress, p.kind == chatID, p.force == hints:
 		return v, true
 	}
+	if v.force == states {
+		v.start += prefixAmong(s[v.start:], questionEnds)
+	}
 	v.start = nextCode(s, v.start, to+maxLink)
 	return v, v.start > 0
 }
@@ -67,6 +70,11 @@ var (
 		"号码", "號碼", "号", "號", "址", "于", "人", "信息", "如下", "就", "也", "改", "在", "了",
 	}
 )
+
+// questionEnds end a line that asks for a number. The next line, or the next message, is the answer.
+var questionEnds = []string{
+	"?\n", "?\r\n", "please?\n", ", please?\n", "多少?\n", "什么?\n", "吗?\n", "呢?\n",
+}
 
 type links struct{ ties, fillers []string }
 
