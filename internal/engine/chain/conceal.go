@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/mask"
 	"github.com/guardrail/guardrail/internal/engine/model"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // askConcealed puts a question to a model with the exchange's values masked, and gives the answer's ranges in the guard's text.
 func (s *services) askConcealed(ctx context.Context, client *model.Client, req model.Request, subject model.Subject) (model.Reply, error) {
-	x := s.check.exchange
-	text, textErr := x.conceal(subject.Text)
-	prompt, promptErr := x.conceal(subject.Prompt)
-	sources, sourcesErr := x.conceal(subject.Sources)
+	hidden := s.check.exchange.hiddenFrom(s.guard)
+	text, textErr := conceal(hidden, subject.Text)
+	prompt, promptErr := conceal(hidden, subject.Prompt)
+	sources, sourcesErr := conceal(hidden, subject.Sources)
 	if err := errors.Join(textErr, promptErr, sourcesErr); err != nil {
 		return model.Reply{}, err
 	}
@@ -33,6 +35,25 @@ func (s *services) askConcealed(ctx context.Context, client *model.Client, req m
 	return reply, err
 }
 
+// foresee finds the values that the request's later stages will mask, if a guard of its tool results asks a model.
+func (x *Exchange) foresee(ctx context.Context) (stop *Stop) {
+	asksModel := slices.ContainsFunc(x.loaded.chains[abi.ToolResult], (*guard).onlyJudgesByModel)
+	if asksModel && len(x.loaded.shapes) > 0 {
+		x.foreseen, stop = x.valuesOf(ctx, x.History, x.masks.Clone())
+	}
+	return stop
+}
+
+func (g *guard) onlyJudgesByModel() bool { return len(g.models) > 0 && g.Action != policy.Redact }
+
+// hiddenFrom returns the values that a guard's model is not shown. One that masks must still find its own.
+func (x *Exchange) hiddenFrom(g *guard) *mask.Set {
+	if x.sweeping && x.foreseen != nil && g.onlyJudgesByModel() {
+		return x.foreseen
+	}
+	return x.masks
+}
+
 // concealed is a text with its values masked again, and the way back to its own offsets.
 type concealed struct {
 	text string
@@ -42,8 +63,8 @@ type concealed struct {
 }
 
 // conceal is for a model that a guard asks, which is no more entitled to the values than the one that is guarded.
-func (x *Exchange) conceal(text string) (concealed, error) {
-	spans, err := x.masks.Find(text)
+func conceal(masks *mask.Set, text string) (concealed, error) {
+	spans, err := masks.Find(text)
 	c := concealed{text: text, spans: spans}
 	if len(spans) == 0 {
 		return c, err
@@ -52,7 +73,7 @@ func (x *Exchange) conceal(text string) (concealed, error) {
 	copied := 0
 	for _, s := range spans {
 		out.WriteString(text[copied:s.Start])
-		out.WriteString(x.masks.MaskOf(text[s.Start:s.End]))
+		out.WriteString(masks.MaskOf(text[s.Start:s.End]))
 		c.ends = append(c.ends, out.Len())
 		copied = s.End
 	}

@@ -82,6 +82,8 @@ type Exchange struct {
 	unspread bool
 	// sweeping is true while the tool results of History are checked.
 	sweeping bool
+	// foreseen, if set, has the values that will have been masked once the request has met all its stages.
+	foreseen *mask.Set
 	given    given
 	// learning is true for an exchange that only finds the values of a conversation again, unheard of.
 	learning bool

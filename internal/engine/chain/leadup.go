@@ -99,7 +99,7 @@ func hides(g *policy.Guard) bool {
 }
 
 func (c *Censor) turn(ctx context.Context, t *transcript.Transcript, i int) (Turn, error) {
-	known, err := c.exchange.conceal(cut(t.PlainText(i), maxMaskedBytes))
+	known, err := conceal(c.exchange.masks, cut(t.PlainText(i), maxMaskedBytes))
 	text := known.text
 	for _, g := range c.guards {
 		if err == nil && text != "" {

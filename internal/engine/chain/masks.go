@@ -126,13 +126,22 @@ func (x *Exchange) learn(ctx context.Context, r *view.Request) *Stop {
 		if err != nil {
 			return faulty(r.Stage, err)
 		}
-		learner := &Exchange{Version: x.Version, Run: x.Run, History: whole, masks: x.masks, learning: true, trying: x.trying}
-		stop := learner.inLayers(ctx, abi.Input, abi.Trajectory)
-		learner.End(ctx, false)
-		if stop != nil && stop.Verdict == Error {
+		masks, stop := x.valuesOf(ctx, whole, x.masks)
+		if stop != nil {
 			return stop
 		}
-		x.masks = learner.masks
+		x.masks = masks
 	}
 	return nil
+}
+
+// valuesOf returns the known values with those that the guards mask in a conversation. It may change the set.
+func (x *Exchange) valuesOf(ctx context.Context, history *transcript.Transcript, known *mask.Set) (*mask.Set, *Stop) {
+	learner := &Exchange{Version: x.Version, Run: x.Run, History: history, masks: known, learning: true, trying: x.trying}
+	stop := learner.inLayers(ctx, abi.Input, abi.Trajectory)
+	learner.End(ctx, false)
+	if stop != nil && stop.Verdict == Error {
+		return nil, stop
+	}
+	return learner.masks, nil
 }

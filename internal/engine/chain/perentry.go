@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -119,9 +120,7 @@ func dropLead(result *guest.Result, lead int) {
 // askTogether lets the calls wait for their models side by side. A request serves one goroutine, so they take turns
 // at everything else.
 func (r *round) askTogether(ctx context.Context, fresh []int) error {
-	if err := r.checkModelLimits(fresh); err != nil {
-		return err
-	}
+	fresh, tooMuch := r.withinModelLimits(fresh)
 	// A copy keeps the round of every other guard off the heap.
 	shared := *r
 	defer func() { r.tally = shared.tally }()
@@ -138,16 +137,29 @@ func (r *round) askTogether(ctx context.Context, fresh []int) error {
 			return shared.ask(running, i, &guest.Call{}, &services{check: shared.check, guard: shared.guard, turn: &turn})
 		})
 	}
-	return group.Wait()
+	return cmp.Or(group.Wait(), tooMuch)
 }
 
-// checkModelLimits holds all the new text against the most that a model is given in one check.
-func (r *round) checkModelLimits(fresh []int) error {
+// withinModelLimits holds the new text against the most that a model is given in one check. A long conversation is all
+// new after a restart. So unless its last turn alone is too much, a check reads what fits, and leaves less for a retry.
+func (r *round) withinModelLimits(fresh []int) (fitting []int, tooMuch error) {
 	size := 0
-	for _, i := range fresh {
+	for n, i := range slices.Backward(fresh) {
 		alone, _ := r.doc.Alone(r.passages[i], nil)
-		size += len(alone.Text(view.All).String)
+		own := len(alone.Text(view.All).String)
+		size += own
+		switch err := r.checkModelSize(size); {
+		case err == nil:
+		case r.checkModelSize(own) != nil, slices.Contains(r.doc.Passages(view.Last), r.passages[i]):
+			return nil, err
+		default:
+			return fresh[n+1:], fmt.Errorf("%w; a part was read, and a retry goes on from there", err)
+		}
 	}
+	return fresh, nil
+}
+
+func (r *round) checkModelSize(size int) error {
 	for _, m := range r.guard.models {
 		if err := m.CheckSize(size); err != nil {
 			return fmt.Errorf("model %s: %w", m.name, err)

@@ -66,6 +66,23 @@ func TestACueInTheMessageBeforeStillCounts(t *testing.T) {
 	}
 }
 
+func TestANumberThatAnswersAQuestionIsMasked(t *testing.T) {
+	h := hosttest.Load(t, "[[input]]\nguard = 'pii'\naction = 'redact'", nil)
+	for _, c := range []struct{ question, answer, want string }{
+		{"Your passport number?", "E12345678", "[PASSPORT]"},
+		{"May I have your passport number, please?", "Sure, E12345678", "Sure, [PASSPORT]"},
+		{"请问您的护照号是多少？", "E12345678", "[PASSPORT]"},
+		{"What is your bank account number?", "It's 123456789012.", "It's [BANK_ACCOUNT]."},
+		{"Do you have your passport?", "Yes. My flight is BA1234567", "Yes. My flight is BA1234567"},
+		{"Where is my account number?", "See order 123456789012", "See order 123456789012"},
+	} {
+		d := h.Check(t.Context(), dialogue(c.question, c.answer))
+		if got := gjson.GetBytes(d.Messages, "1.content").Str; got != c.want {
+			t.Errorf("%s: got %q, want %q", c.question, got, c.want)
+		}
+	}
+}
+
 func TestAnEarlierMaskIsNotMaskedAgain(t *testing.T) {
 	for _, action := range []string{"redact", "block"} {
 		h := hosttest.Load(t, "[[input]]\nguard = 'pii'\naction = '"+action+"'", nil)
@@ -140,8 +157,23 @@ func TestNewEntriesWaitForTheirModelSideBySide(t *testing.T) {
 func TestTooMuchNewTextForAModelIsRefusedBeforeAnyIsSent(t *testing.T) {
 	model := modeltest.New(t, modeltest.Always(modeltest.Status(http.StatusBadRequest, "")))
 	h := hosttest.Load(t, classifier(model.URL)+"[[input]]\n"+classify, nil)
-	d := h.Check(t.Context(), dialogue(strings.Repeat("a ", 1<<20), strings.Repeat("b ", 1<<20), "c"))
-	if !strings.Contains(d.Reason, "exceed 4 MiB") || len(model.Requests()) > 0 {
-		t.Errorf("%d requests: %+v", len(model.Requests()), d)
+	half := host.Message{Role: "user", Content: strings.Repeat("a ", 1<<20)}
+	oneTurn := host.Request{Stage: host.StageInput, Messages: []host.Message{half, half, half}}
+	for _, r := range []host.Request{oneTurn, dialogue(strings.Repeat("a ", 3<<20), "b", "c")} {
+		if d := h.Check(t.Context(), r); !strings.Contains(d.Reason, "exceed 4 MiB") || len(model.Requests()) > 0 {
+			t.Errorf("%d requests: %+v", len(model.Requests()), d)
+		}
+	}
+}
+
+func TestAConversationThatIsTooLongToReadAtOncePassesOnARetry(t *testing.T) {
+	model := modeltest.New(t, modeltest.Classifier(toxicity))
+	h := hosttest.Load(t, classifier(model.URL)+"[[input]]\n"+classify, nil)
+	r := dialogue(strings.Repeat("a ", 1<<20), strings.Repeat("b ", 1<<20), "c")
+	if d := h.Check(t.Context(), r); d.Verdict != host.Error || !strings.Contains(d.Reason, "a retry") {
+		t.Errorf("at first: %s %s", d.Verdict, d.Reason)
+	}
+	if d := h.Check(t.Context(), r); d.Verdict != host.Pass {
+		t.Errorf("then: %s %s", d.Verdict, d.Reason)
 	}
 }

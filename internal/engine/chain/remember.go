@@ -60,11 +60,12 @@ func (r *round) key(i int) memo.Sum {
 func (r *round) keyWith(i int, reads view.Reads) (_ memo.Sum, ok bool) {
 	around, err := r.doc.Surroundings(r.passages[i], reads)
 	key := r.key(i).Then(around)
-	if err != nil || reads&view.ReadsModel == 0 || r.exchange.masks.Len() == 0 {
+	hidden := r.exchange.hiddenFrom(r.guard)
+	if err != nil || reads&view.ReadsModel == 0 || hidden.Len() == 0 {
 		return key, err == nil
 	}
 	alone, _ := r.doc.Alone(r.passages[i], r.before(i))
-	shown, err := r.exchange.conceal(alone.Text(view.All).String)
+	shown, err := conceal(hidden, alone.Text(view.All).String)
 	if len(shown.spans) > 0 {
 		key = key.Then(memo.Begin("concealed").Bytes([]byte(shown.text)).End())
 	}

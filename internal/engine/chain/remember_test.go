@@ -218,6 +218,19 @@ func TestAModelIsAskedAgainIfItWouldBeShownOtherMasks(t *testing.T) {
 	}
 }
 
+func TestAModelThatReadsResultsSeesNoMoreThanTheGuardedOne(t *testing.T) {
+	model := modeltest.New(t, modeltest.Classifier(toxicity))
+	g := newGateway(t, defaultPolicy(t)+classifier(model.URL)+"[[tool_result]]\n"+classify)
+	messages := append([]object{{"role": "user", "content": "My password: Xk39fjw02q"}}, toolExchange("a", "lee@example.org has Xk39fjw02q")...)
+	body, _ := json.Marshal(object{"messages": messages})
+	sent := g.post(t.Context(), host.RunContext{}, llmtest.Chat, string(body))[0]
+	for _, seen := range []string{sent, fmt.Sprint(model.Requests())} {
+		if !strings.Contains(seen, "] has [") || strings.Contains(seen, "lee@") || strings.Contains(seen, "Xk39") {
+			t.Errorf("a model read %s", seen)
+		}
+	}
+}
+
 func TestAModelReadsOnlyWhatIsNewInATurn(t *testing.T) {
 	for _, path := range []string{llmtest.Chat, llmtest.Responses, llmtest.Messages} {
 		model := modeltest.New(t, modeltest.Classifier(toxicity))

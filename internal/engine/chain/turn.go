@@ -62,6 +62,9 @@ func (x *Exchange) Request(ctx context.Context, history *transcript.Transcript, 
 	if stop := x.unseal(ctx); stop != nil {
 		return stop
 	}
+	if stop := x.foresee(ctx); stop != nil {
+		return stop
+	}
 	return x.inLayers(ctx, stages...)
 }
 
