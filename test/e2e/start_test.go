@@ -41,7 +41,9 @@ func (p program) job(b *testing.B, dir string, stdin []byte, args ...string) fun
 
 // hookJob answers an event under the program's own example policy for coding agents.
 func (p program) hookJob(b *testing.B, event map[string]any) func() time.Duration {
-	return p.job(b, filepath.Join(p.source, "examples", "claude-code"), encoded(b, event), "hook", "claude-code")
+	project := filepath.Join(p.source, "examples", "claude-code")
+	event["cwd"] = project
+	return p.job(b, project, encoded(b, event), "hook", "claude-code")
 }
 
 func encoded(b *testing.B, v any) []byte {
@@ -88,7 +90,7 @@ func sourceText(b *testing.B, size int) string {
 }
 
 func toolEvent(name, tool string, input map[string]string) map[string]any {
-	return map[string]any{"hook_event_name": name, "session_id": "s", "cwd": "/tmp/project", "tool_name": tool, "tool_input": input}
+	return map[string]any{"hook_event_name": name, "session_id": "s", "tool_name": tool, "tool_input": input}
 }
 
 func resultEvent(output string) map[string]any {

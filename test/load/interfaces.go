@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -36,17 +37,17 @@ func interfaces(ctx context.Context, r *rig) error {
 	var steep []string
 	for _, e := range all {
 		fmt.Printf("%-34s", e.name)
-		var last, steepest float64
-		for _, size := range sizes {
-			ms, err := medianTime(e, source, size)
+		var steepest float64
+		for i, size := range sizes[1:] {
+			step, err := timeStep(e, source, size)
 			if err != nil {
 				return fmt.Errorf("%s on %d bytes: %w", e.name, size, err)
 			}
-			if last > 0 {
-				steepest = max(steepest, ms/last)
+			if i == 0 {
+				fmt.Printf(" %8.2f", step.tenth)
 			}
-			last = ms
-			fmt.Printf(" %8.2f", ms)
+			fmt.Printf(" %8.2f", step.whole)
+			steepest = max(steepest, step.whole/step.tenth)
 		}
 		fmt.Printf("  %.1f times\n", steepest)
 		if steepest > 12 {
@@ -59,28 +60,44 @@ func interfaces(ctx context.Context, r *rig) error {
 	return nil
 }
 
-// medianTime gives each size the same stretch of the source, so that a step compares like with like: the time of a
-// small size is the mean over the pieces of that stretch, and the median is over the passes.
-func medianTime(e entrance, source string, size int) (ms float64, _ error) {
-	const passes, mostPieces = 5, 20
-	whole := sizes[len(sizes)-1]
-	pieces := min(whole/size, mostPieces)
-	var times []float64
-	for range passes {
-		var spent time.Duration
-		for i := range pieces {
-			start := i * whole / pieces
-			call := e.prepare(novel(source[start : start+size]))
-			began := time.Now()
-			if err := call(); err != nil {
-				return 0, err
+// A step is the milliseconds for a text, and for a tenth of it.
+type step struct{ whole, tenth float64 }
+
+// timeStep sends stretches of the source whole and in tenths, so that it compares like with like. It returns the pass
+// with the median ratio.
+func timeStep(e entrance, source string, size int) (step, error) {
+	const passes, mostStretches = 5, 5
+	all := sizes[len(sizes)-1]
+	stretches := min(all/size, mostStretches)
+	steps := make([]step, passes)
+	for pass := range steps {
+		for i := range stretches {
+			text := source[i*all/stretches:][:size]
+			whole, errWhole := meanTime(e, text, 1)
+			tenth, errTenth := meanTime(e, text, 10)
+			if err := errors.Join(errWhole, errTenth); err != nil {
+				return step{}, err
 			}
-			spent += time.Since(began)
+			steps[pass].whole += whole / float64(stretches)
+			steps[pass].tenth += tenth / float64(stretches)
 		}
-		times = append(times, spent.Seconds()*1000/float64(pieces))
 	}
-	slices.Sort(times)
-	return times[passes/2], nil
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(a.whole/a.tenth, b.whole/b.tenth) })
+	return steps[passes/2], nil
+}
+
+func meanTime(e entrance, text string, pieces int) (ms float64, _ error) {
+	var spent time.Duration
+	size := len(text) / pieces
+	for i := range pieces {
+		call := e.prepare(novel(text[i*size:][:size]))
+		began := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		spent += time.Since(began)
+	}
+	return spent.Seconds() * 1000 / float64(pieces), nil
 }
 
 // novel makes a text one that the host has not seen.

@@ -62,8 +62,8 @@ func throughput(ctx context.Context, r *rig) error {
 	}
 	slices.Sort(ratios)
 	median := ratios[len(ratios)/2]
-	if fmt.Printf("median ratio %.2f\n", median); median < 0.5 {
-		return errors.New("the target is 0.50")
+	if fmt.Printf("median ratio %.2f\n", median); median < 0.7 {
+		return errors.New("the target is 0.70")
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ import (
 const (
 	// A check makes the text, folds it, copies it into each guard, and does it all again after a mask.
 	perByteChecked = 20
-	// While the upstream answers, there are the body and a masked copy.
-	perByteResting = 2
+	// While the upstream answers, there are the body, a masked copy, and the room that the collector leaves them.
+	perByteResting = 3
 	// Every value has a slot in the index, and again in that of the masked copy.
 	perValue = 8
 	// A string, list or object also has a node, and a piece of the text.
