@@ -42,10 +42,7 @@ type History struct {
 }
 
 // Known reports whether the request has a transcript. An empty one counts: it says that nothing has happened yet.
-func Known(req guard.Request) bool {
-	// The first path is the cheaper one.
-	return req.At("/context/entries/0").Exists() || req.At("/context/outline").Exists()
-}
+func Known(req guard.Request) bool { return req.At("/context/outline").Exists() }
 
 // Unknown ends the check with an error, since a guard that looks back must not take silence for an empty past.
 func Unknown(needer string) guard.Verdict {

@@ -58,8 +58,8 @@ func TakeCensus(raw []byte) Census {
 
 // newTree has room for a conversation's values, most of which are long strings.
 func newTree(raw []byte) *tree {
-	const bytesPerValue = 48
-	size := 8 + len(raw)/bytesPerValue
+	const bytesPerValue, most = 48, 16 << 10
+	size := min(8+len(raw)/bytesPerValue, most)
 	return &tree{raw: raw, slots: make([]int32, 0, size), nodes: make([]node, 0, size)}
 }
 
