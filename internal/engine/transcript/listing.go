@@ -11,8 +11,7 @@ import (
 type listing struct {
 	// entries holds the index of each listed entry, and positions the way back.
 	entries, positions []int
-	whole              jsondoc.Value
-	outline            string
+	whole, outline     jsondoc.Value
 	made               map[int]jsondoc.Value
 }
 
@@ -59,9 +58,9 @@ func (t *Transcript) Listed(path string) jsondoc.Value {
 }
 
 // Outline returns the string under /context/outline: a line for each listed entry, with its type, author, message, turn and call.
-func (t *Transcript) Outline() string {
+func (t *Transcript) Outline() jsondoc.Value {
 	l := t.listing()
-	if l.outline != "" {
+	if l.outline.IsSet() {
 		return l.outline
 	}
 	const lineBytes = 40
@@ -79,7 +78,7 @@ func (t *Transcript) Outline() string {
 		}
 		out = append(out, '\n')
 	}
-	l.outline = string(out)
+	l.outline = jsondoc.String(string(out))
 	return l.outline
 }
 

@@ -64,7 +64,7 @@ func (r *Request) lookupContext(path string) (jsondoc.Value, error) {
 	case first == "outline" && r.History == nil:
 		return jsondoc.Value{}, nil
 	case first == "outline":
-		return jsondoc.String(r.shown().Outline()).At(rest), nil
+		return r.shown().Outline().At(rest), nil
 	case first == "deps":
 		return r.lookupDeps(rest)
 	default:
