@@ -183,6 +183,10 @@ func (x *Exchange) Step(ctx context.Context, r *view.Request) Decision {
 
 func (x *Exchange) decided(r *view.Request, d Decision) Decision {
 	x.watch.decided(r, d)
+	return x.told(r, d)
+}
+
+func (x *Exchange) told(r *view.Request, d Decision) Decision {
 	if x.Decided != nil {
 		x.Decided(r, d)
 	}

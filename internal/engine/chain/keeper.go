@@ -105,12 +105,12 @@ func (k *Keeper) byStatus(ctx context.Context, asks []keptAsk) (map[state.Status
 	return sorted, nil
 }
 
-// repeat gives the answer that the guards would, without running them.
+// repeat gives the answer that the guards would, without running them. That is no check for a Watch to keep.
 func (k *Keeper) repeat(asks []keptAsk, decide func(keptAsk) Decision) *Stop {
 	var s sweep
 	for _, ask := range asks {
 		r := &view.Request{Stage: ask.Stage, Context: k.x.Run, Tool: &view.Tool{Name: ask.Tool}}
-		s.note(k.x.decided(r, decide(ask)))
+		s.note(k.x.told(r, decide(ask)))
 	}
 	return s.stop()
 }

@@ -32,9 +32,6 @@ func NewCapture(log *slog.Logger) *Capture { return &Capture{queue: newQueue(), 
 
 // Add queues a turn for a file. The turn's version of the policy must still be pinned.
 func (c *Capture) Add(t *Turn, file File) {
-	if t.isRepeat() {
-		return
-	}
 	release, rows := t.watch.Hold(), len(t.watch.Checks)
 	queued := c.queue.add(t.size, func(ctx context.Context) {
 		written := 0

@@ -222,11 +222,3 @@ func NewTurn(id string, bodySize int, watch *chain.Watch) *Turn {
 	})
 	return t
 }
-
-// isRepeat is true for a retry that an approval's status answered. No guard ran, and its checks have no subject.
-func (t *Turn) isRepeat() bool {
-	return !slices.ContainsFunc(t.watch.Checks, func(c chain.Checked) bool {
-		tool := c.Request.Tool
-		return tool == nil || *tool != view.Tool{}
-	})
-}
