@@ -68,7 +68,15 @@ type page struct {
 	ctx context.Context
 }
 
+// browse opens the console, and waits for it to start.
 func browse(t *testing.T, url string) page {
+	t.Helper()
+	p := open(t, url)
+	p.waitFor(`document.querySelector("nav [aria-current]") !== null`, "true")
+	return p
+}
+
+func open(t *testing.T, url string) page {
 	t.Helper()
 	program := testenv.Need(t, "chromium")
 	browser.once.Do(func() { startBrowser(program) })
@@ -83,7 +91,6 @@ func browse(t *testing.T, url string) page {
 		t.Fatal(err)
 	}
 	p.do(chromedp.Navigate(url))
-	p.waitFor(`document.querySelector("nav [aria-current]") !== null`, "true")
 	return p
 }
 
