@@ -16,6 +16,11 @@ import (
 	"github.com/guardrail/guardrail/internal/testkit/servertest"
 )
 
+func announcingTo(url string) (policy string) {
+	settings := fmt.Sprintf("[server]\nwebhook = %q\nwebhook_secret_env = 'HOOK_SECRET'", url)
+	return askRefunds + strings.Replace(keys, "[server]", settings, 1)
+}
+
 func TestANewApprovalIsAnnouncedOnceWithASignatureAndNoText(t *testing.T) {
 	secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32)))
 	t.Setenv("HOOK_SECRET", secret+"\n")
@@ -39,8 +44,7 @@ func TestANewApprovalIsAnnouncedOnceWithASignatureAndNoText(t *testing.T) {
 		fmt.Fprintf(&taken, "%s\n", body)
 	}))
 	defer receiver.Close()
-	settings := fmt.Sprintf("[server]\nwebhook = %q\nwebhook_secret_env = 'HOOK_SECRET'", receiver.URL)
-	s := servertest.Start(t, askRefunds+strings.Replace(keys, "[server]", settings, 1), servertest.Parrot)
+	s := servertest.Start(t, announcingTo(receiver.URL), servertest.Parrot)
 
 	var id string
 	for range 3 {
@@ -57,4 +61,16 @@ func TestANewApprovalIsAnnouncedOnceWithASignatureAndNoText(t *testing.T) {
 		t.Errorf("got %s in %d attempts, want %s", got, attempts.Load(), want)
 	}
 	servertest.Response{Body: taken.String()}.Lacks(t, "zebra", "refund")
+}
+
+func TestAStopRecordsTheAnnouncementsThatItGivesUp(t *testing.T) {
+	t.Setenv("HOOK_SECRET", base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32))))
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	s := servertest.Start(t, announcingTo(receiver.URL), nil)
+	id := askedID(t, s, refund("{}"), acme)
+	if err := s.Close(); err != nil {
+		t.Fatal(err)
+	}
+	wantJSON(t, s.Audit.String(), `..#(event=="webhook_failed")#.approval_id`, fmt.Sprintf("[%q]", id))
 }

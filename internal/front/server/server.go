@@ -152,8 +152,8 @@ func (s *Server) pin() (*version, error) {
 func (s *Server) Close() error {
 	defer s.transport.CloseIdleConnections()
 	s.trials.close()
-	s.trials.close()
 	err := s.host.Close()
+	s.webhooks.Close()
 	s.audit.Close()
 	if _, lost := s.audit.Missed(); lost > 0 {
 		err = errors.Join(err, fmt.Errorf("%d lines of the audit log could not be written; keep its reader running", lost))
