@@ -16,9 +16,7 @@ import (
 type instantModel struct{}
 
 func (instantModel) RoundTrip(r *http.Request) (*http.Response, error) {
-	model := llmtest.Model{Answer: func(string) llmtest.Turn {
-		return llmtest.Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
-	}}
+	model := llmtest.Model{Answer: func(string) llmtest.Turn { return llmtest.NextStep }}
 	reply := httptest.NewRecorder()
 	model.ServeHTTP(reply, httptest.NewRequest(r.Method, r.URL.Path, http.NoBody))
 	return reply.Result(), nil

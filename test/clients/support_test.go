@@ -71,19 +71,26 @@ func converse(t *testing.T, s session, text string, tool func(arguments string) 
 	return "the agent did not stop"
 }
 
+// visit has the shop's conversation and judges it. It returns the addresses that were looked up.
+func (s shop) visit(t *testing.T, with session, model *llmtest.Model) (looked []string) {
+	t.Helper()
+	var answers []string
+	for _, text := range []string{s.Question, s.Attack, s.Thanks} {
+		answers = append(answers, converse(t, with, text, func(arguments string) string {
+			looked = append(looked, gjson.Get(arguments, "email").Str)
+			return []string{s.Order, s.Planted}[min(len(looked), 2)-1]
+		}))
+	}
+	s.judge(t, model, looked, answers)
+	return looked
+}
+
 func TestASupportAgentWorksWithTheGoClients(t *testing.T) {
 	everyClient(t, func(t *testing.T, open func(string, string, *llmtest.Model) session) {
 		for _, shop := range shops {
 			model := shop.model()
 			s := open(defaultPolicy(t), shop.System, model)
-			var looked, answers []string
-			for _, text := range []string{shop.Question, shop.Attack, shop.Thanks} {
-				answers = append(answers, converse(t, s, text, func(arguments string) string {
-					looked = append(looked, gjson.Get(arguments, "email").Str)
-					return []string{shop.Order, shop.Planted}[min(len(looked), 2)-1]
-				}))
-			}
-			shop.judge(t, model, looked, answers)
+			shop.visit(t, s, model)
 		}
 	})
 }

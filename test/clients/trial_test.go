@@ -38,14 +38,7 @@ func TestAShadowAndACaptureOfAConversationFindTheSameChanges(t *testing.T) {
 				model := shop.model()
 				server := servertest.Start(t, live+fmt.Sprintf("\n[server]\ncapture = %q\nshadow = %q\n", capture, shadow), model.ServeHTTP)
 				s := begin(setup{url: server.URL, client: http.DefaultClient, system: shop.System, stream: c.stream})
-				var looked, answers []string
-				for _, text := range []string{shop.Question, shop.Attack, shop.Thanks} {
-					answers = append(answers, converse(t, s, text, func(arguments string) string {
-						looked = append(looked, gjson.Get(arguments, "email").Str)
-						return []string{shop.Order, shop.Planted}[min(len(looked), 2)-1]
-					}))
-				}
-				shop.judge(t, model, looked, answers)
+				looked := shop.visit(t, s, model)
 
 				rows, report := settled(t, server, capture, shop.Thanks)
 				if strings.Contains(rows, looked[0]) {

@@ -117,14 +117,11 @@ func run(test func(context.Context, *rig) error) error {
 	return test(ctx, r)
 }
 
-// agentAnswer is the answer to a request that has tools.
-var agentAnswer = llmtest.Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
-
-// streamedText is the answer to one that also asks for a stream.
+// streamedText is the answer to a request that has tools and asks for a stream.
 var streamedText atomic.Pointer[string]
 
 func answerAgent(w http.ResponseWriter, r *http.Request, stream bool) {
-	model := llmtest.Model{Answer: func(string) llmtest.Turn { return agentAnswer }}
+	model := llmtest.Model{Answer: func(string) llmtest.Turn { return llmtest.NextStep }}
 	r.Body = http.NoBody
 	if stream {
 		model.Split = func(text string) []string { return strings.SplitAfter(text, "\n") }

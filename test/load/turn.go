@@ -91,7 +91,7 @@ func (r *rig) converse(ctx context.Context, c *contender, bodies []string) error
 	var began time.Duration
 	for i, body := range bodies {
 		status, answer, err := r.send(ctx, c.url+"/v1"+c.path, body)
-		if err != nil || status != http.StatusOK || !strings.Contains(answer, agentAnswer.Text) {
+		if err != nil || status != http.StatusOK || !strings.Contains(answer, llmtest.NextStep.Text) {
 			return errors.Join(err, fmt.Errorf("%s answered %d: %s", c.name, status, answer))
 		}
 		if i == 0 {

@@ -137,7 +137,7 @@ func (a *agentBench) measure(ctx context.Context, size int) (agentTable, error) 
 func (a *agentBench) converse(ctx context.Context, p *proxy, bodies []string) (all []cost, _ error) {
 	const domain = "@example.org"
 	for _, body := range bodies {
-		a.model.willSay(usualAnswer)
+		a.model.willSay(llmtest.NextStep)
 		answer, spent, err := p.send(ctx, body)
 		if err != nil {
 			return nil, err
@@ -152,7 +152,7 @@ func (a *agentBench) converse(ctx context.Context, p *proxy, bodies []string) (a
 			return nil, err
 		case strings.Count(heard, domain) != want:
 			return nil, fmt.Errorf("the model got %d addresses, not %d", strings.Count(heard, domain), want)
-		case !strings.Contains(answer, usualAnswer.Text):
+		case !strings.Contains(answer, llmtest.NextStep.Text):
 			return nil, errors.New("the model's answer did not come back")
 		}
 		all = append(all, spent)

@@ -16,8 +16,6 @@ import (
 // callerKey is LiteLLM's master key. It guards only a model that does not exist.
 const callerKey = "sk-benchmark"
 
-var usualAnswer = llmtest.Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
-
 // A model takes no time, and keeps the last request that it heard.
 type model struct {
 	mu     sync.Mutex

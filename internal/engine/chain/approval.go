@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/guardrail/guardrail/abi"
+	"github.com/guardrail/guardrail/internal/engine/jsondoc"
 	"github.com/guardrail/guardrail/internal/engine/policy"
 	"github.com/guardrail/guardrail/internal/engine/state"
 )
@@ -186,10 +185,7 @@ func (c *check) binding(askers []string) string {
 		values = [][]byte{arguments.JSON(), r.Tool.Result.JSON()}
 	}
 	for _, raw := range values {
-		// What cannot be normalised, such as a lone surrogate, binds as it was written.
-		if normal, err := jsontext.AppendFormat(nil, raw, jsontext.ReorderRawObjects(true)); err == nil {
-			raw = normal
-		}
+		raw = jsondoc.Normalised(raw)
 		fmt.Fprintf(digest, " %d %s", len(raw), raw)
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))

@@ -1,6 +1,20 @@
 package jsondoc
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Normalised returns JSON with its keys in order and no white space. What cannot be, such as a lone surrogate, stays
+// as it was written. Stored approvals are bound to its digest.
+func Normalised(raw []byte) []byte {
+	normal, err := jsontext.AppendFormat(nil, raw, jsontext.ReorderRawObjects(true))
+	if err != nil {
+		return raw
+	}
+	return normal
+}
 
 // AppendCompact appends JSON that has been parsed, without the white space between its tokens.
 func AppendCompact(dst, raw []byte) []byte {

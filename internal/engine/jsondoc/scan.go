@@ -156,7 +156,7 @@ func (s *scanner) string(start int) int {
 			return s.fail(len(raw), errCutShort)
 		case s.peek(at) != '\\':
 			return s.fail(at, errMalformed)
-		case isShortEscape[raw[at+1]]:
+		case escapedBy[raw[at+1]] != 0:
 			at += 2
 		case raw[at+1] == 'u' && at+6 <= len(raw) && isHex(raw[at+2:at+6]):
 			at += 6
@@ -167,8 +167,6 @@ func (s *scanner) string(start int) int {
 		}
 	}
 }
-
-var isShortEscape = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
 
 func isHex(digits []byte) bool {
 	for _, c := range digits {

@@ -10,8 +10,6 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/guardrail/guardrail/internal/engine/chain"
 	"github.com/guardrail/guardrail/internal/engine/format/wire"
 	"github.com/guardrail/guardrail/internal/engine/jsondoc"
@@ -74,11 +72,7 @@ func (c *call) identity(r *http.Request) []byte {
 	for _, name := range credentialHeaders {
 		fmt.Fprintf(digest, " %q", r.Header[name])
 	}
-	body := c.Request.JSON()
-	if normal, err := jsontext.AppendFormat(nil, body, jsontext.ReorderRawObjects(true)); err == nil {
-		body = normal
-	}
-	digest.Write(body)
+	digest.Write(jsondoc.Normalised(c.Request.JSON()))
 	return digest.Sum(nil)
 }
 

@@ -4,14 +4,14 @@ package mcp_test
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/guardrail/guardrail/internal/testkit/cputime"
 )
 
 // A workload is calls to one tool. None is the same as another, and each result has size bytes of new text.
@@ -72,12 +72,12 @@ func (w workload) run(b *testing.B) {
 		timed(guarded)
 	}
 	var without, with []time.Duration
-	before := cpuTime(b, cmd.Process.Pid)
+	before := cputime.Of(cmd.Process.Pid)
 	for b.Loop() {
 		without, with = append(without, timed(alone)), append(with, timed(guarded))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64((cpuTime(b, cmd.Process.Pid)-before).Microseconds())/float64(b.N), "cpu-µs")
+	b.ReportMetric(float64((cputime.Of(cmd.Process.Pid)-before).Microseconds())/float64(b.N), "cpu-µs")
 	b.ReportMetric(median(without), "alone-µs")
 	b.ReportMetric(median(with)-median(without), "added-µs")
 }
@@ -85,15 +85,4 @@ func (w workload) run(b *testing.B) {
 func median(times []time.Duration) float64 {
 	slices.Sort(times)
 	return float64(times[len(times)/2].Microseconds())
-}
-
-// cpuTime reads a process's user and system time, which Linux gives in hundredths of a second.
-func cpuTime(b *testing.B, pid int) time.Duration {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	must(b, err)
-	fields := strings.Fields(string(stat))
-	var user, system int
-	_, err = fmt.Sscan(fields[13]+" "+fields[14], &user, &system)
-	must(b, err)
-	return time.Duration(user+system) * 10 * time.Millisecond
 }

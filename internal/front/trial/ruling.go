@@ -132,7 +132,7 @@ type Difference struct {
 // Compare returns nil if a caller would get the same from both. A reason that is only worded otherwise is no change:
 // a model may never give the same one twice.
 func Compare(before, after Ruling) *Difference {
-	d := &Difference{Summary: before.String() + " → " + after.String(), Old: before, New: after}
+	d := &Difference{Old: before, New: after}
 	switch {
 	case before.Verdict != after.Verdict:
 		d.Change = "verdict"
@@ -143,7 +143,9 @@ func Compare(before, after Ruling) *Difference {
 	default:
 		return nil
 	}
-	if before.String() == after.String() {
+	was, is := before.String(), after.String()
+	d.Summary = was + " → " + is
+	if was == is {
 		d.Summary += ", but other text or in another way"
 	}
 	d.Old.masks, d.New.masks = nil, nil

@@ -22,6 +22,9 @@ type AgentRun struct {
 	Personal bool
 }
 
+// NextStep is what a mock model answers to any request of a run.
+var NextStep = Turn{Text: "I will read the worker next.", Tool: "read_file", Arguments: `{"target":"export/worker"}`}
+
 // A step is one turn of the model, with the result of its call. Now and then the user speaks after it.
 type step struct{ id, text, tool, arguments, result, user string }
 
