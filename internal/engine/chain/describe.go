@@ -41,11 +41,15 @@ type GuardInfo struct {
 }
 
 // Policy describes the policy in force.
-func (h *Policies) Policy() Policy {
+func (h *Policies) Policy() Policy { return h.inForce().describe() }
+
+// Stamps says how the files of the policy in force stood when they were read. The caller must not change the map.
+func (h *Policies) Stamps() map[string]policy.Stamp { return h.inForce().policy.Stamps }
+
+func (h *Policies) inForce() *loaded {
 	h.mu.RLock()
-	l := h.current
-	h.mu.RUnlock()
-	return l.describe()
+	defer h.mu.RUnlock()
+	return h.current
 }
 
 func (l *loaded) describe() Policy {

@@ -46,6 +46,7 @@ func (l *loader) open(name string) (io.ReadCloser, error) {
 }
 
 func (l *loader) read(name string, limit int) (data []byte, err error) {
+	l.stamp(name)
 	f, err := l.open(name)
 	if err == nil {
 		defer f.Close()

@@ -2,11 +2,11 @@ package server
 
 import (
 	"context"
-	"fmt"
+	"iter"
 	"maps"
-	"os"
-	"path/filepath"
 	"time"
+
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // Reload switches to the policy's files as they are now. After an error the old policy serves on.
@@ -18,7 +18,6 @@ func (s *Server) Reload(ctx context.Context) error {
 func (s *Server) reload(ctx context.Context, repeatError bool) error {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	started := time.Now()
 	if err := s.host.Reload(ctx); err != nil {
 		if old := s.reloadErr.Swap(&err); ctx.Err() == nil && (repeatError || old == nil || (*old).Error() != err.Error()) {
 			s.telemetry.reloads.WithLabelValues("failed").Inc()
@@ -27,7 +26,6 @@ func (s *Server) reload(ctx context.Context, repeatError bool) error {
 		}
 		return err
 	}
-	s.loadStarted = started
 	s.reloadErr.Store(nil)
 	s.telemetry.reloads.WithLabelValues("ok").Inc()
 	digest := s.host.Policy().Digest
@@ -46,31 +44,25 @@ const (
 func (s *Server) Watch(ctx context.Context) {
 	// A stop does not wait for a candidate that is stuck in its load.
 	go s.watchShadow(ctx)
-	watched{
-		files:  func() []string { return s.host.Policy().Files },
-		reload: s.reload,
-		failed: func() bool { return s.reloadErr.Load() != nil },
-		loadStarted: func() time.Time {
-			s.reloading.Lock()
-			defer s.reloading.Unlock()
-			return s.loadStarted
-		},
-	}.watch(ctx)
+	failed := func() bool { return s.reloadErr.Load() != nil }
+	watched{asRead: s.host.Stamps, reload: s.reload, failed: failed}.watch(ctx)
 }
 
 // watched is a policy that follows its files.
 type watched struct {
-	files  func() []string
+	// asRead has the files of the version in force, as they stood when they were read.
+	asRead func() map[string]policy.Stamp
 	reload func(ctx context.Context, repeatError bool) error
-	// failed reports whether the last reload did, and loadStarted when the files in force began to be read.
-	failed      func() bool
-	loadStarted func() time.Time
+	// failed reports whether the last reload did.
+	failed func() bool
 }
+
+func (w watched) files() iter.Seq[string] { return maps.Keys(w.asRead()) }
 
 // watch looks at the files rather than waiting for events, which miss a swapped symbolic link, as in a Kubernetes
 // volume, and a change on a network file system.
 func (w watched) watch(ctx context.Context) {
-	loaded := w.loadedStamps(nil)
+	loaded := w.asRead()
 	seen, retry, retryAt := loaded, firstRetry, time.Time{}
 	shapes, changedAt := outlines(w.files()), time.Now()
 	ticker := time.NewTicker(watchInterval)
@@ -100,43 +92,19 @@ func (w watched) watch(ctx context.Context) {
 		if retry = min(2*retry, lastRetry); changed {
 			retry = firstRetry
 		}
-		if loaded = now; w.reload(ctx, changed) == nil {
-			loaded = w.loadedStamps(now)
+		loaded = now
+		if w.reload(ctx, changed) == nil {
+			loaded = w.asRead()
 			shapes = outlines(w.files())
 		}
 		retryAt = time.Now().Add(retry)
 	}
 }
 
-// loadedStamps returns the stamps of the files as they were read, given those taken before the load.
-// A file that had none then, and may have changed since it was read, gets none, so it is read again.
-func (w watched) loadedStamps(before map[string]stamp) map[string]stamp {
-	started := w.loadStarted()
-	all := stamps(w.files())
-	for name, now := range all {
-		if old, ok := before[name]; ok {
-			all[name] = old
-		} else if now.modified >= started.UnixNano() {
-			all[name] = stamp{}
-		}
-	}
-	return all
-}
-
-type stamp struct {
-	modified int64
-	// rest is the size, the mode and the target of any links. It is empty for a missing file.
-	rest string
-}
-
-func stamps(files []string) map[string]stamp {
-	all := make(map[string]stamp, len(files))
-	for _, name := range files {
-		all[name] = stamp{}
-		if info, err := os.Stat(name); err == nil {
-			target, _ := filepath.EvalSymlinks(name)
-			all[name] = stamp{info.ModTime().UnixNano(), fmt.Sprint(info.Size(), info.Mode(), target)}
-		}
+func stamps(files iter.Seq[string]) map[string]policy.Stamp {
+	all := map[string]policy.Stamp{}
+	for name := range files {
+		all[name] = policy.StampOf(name)
 	}
 	return all
 }

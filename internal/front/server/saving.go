@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,9 +45,9 @@ func outlineOf(name string) (o outline) {
 	return o
 }
 
-func outlines(files []string) map[string]outline {
+func outlines(files iter.Seq[string]) map[string]outline {
 	all := map[string]outline{}
-	for _, name := range files {
+	for name := range files {
 		all[name] = outlineOf(name)
 	}
 	return all

@@ -33,6 +33,18 @@ func watched(t *testing.T) *servertest.Server {
 	return s
 }
 
+func TestAnEditBeforeTheWatchBeginsIsSeenWhateverTimeItsFileHas(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t, words("input", "block", "first"), nil)
+	s.Edit(words("input", "block", "acorn"))
+	earlier := time.Now().Add(-time.Hour)
+	if err := os.Chtimes(s.PolicyFile, earlier, earlier); err != nil {
+		t.Fatal(err)
+	}
+	watch(t, s)
+	eventually(t, "the edit", func() bool { return blocks(s, "acorn") })
+}
+
 func write(t *testing.T, s *servertest.Server, flag int, text string) *os.File {
 	f, err := os.OpenFile(s.PolicyFile, os.O_WRONLY|flag, 0)
 	if err == nil {

@@ -65,9 +65,7 @@ type Server struct {
 	stopping         atomic.Bool
 
 	reloading sync.Mutex
-	// loadStarted is when the files of the policy in force began to be read.
-	loadStarted time.Time
-	reloadErr   atomic.Pointer[error]
+	reloadErr atomic.Pointer[error]
 }
 
 // A version is what the server works out once for each policy.
@@ -81,7 +79,7 @@ type version struct {
 // New calls load, which must pass the options on to host.Load or host.LoadFS.
 func New(config Config, load func(...host.Option) (*host.Host, error)) (*Server, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	s := &Server{config: config, audit: audit.New(config.Audit, config.SpareAudit), transport: proxy.NewTransport(), loadStarted: time.Now()}
+	s := &Server{config: config, audit: audit.New(config.Audit, config.SpareAudit), transport: proxy.NewTransport()}
 	if err := checkUpstreams("--upstream", config.Upstream, "--anthropic-upstream", config.AnthropicUpstream); err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (c *call) handOver() {
 // watchShadow is Watch for the candidate, whose slow load must not hold up a reload of the live policy.
 func (s *Server) watchShadow(ctx context.Context) {
 	shadow := s.trials.shadow
-	watched{files: shadow.Files, reload: shadow.Reload, failed: shadow.Failed, loadStarted: shadow.LoadStarted}.watch(ctx)
+	watched{asRead: shadow.Stamps, reload: shadow.Reload, failed: shadow.Failed}.watch(ctx)
 }
 
 func (c *call) shadowReport() {

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/guardrail/guardrail/internal/engine/chain"
+	"github.com/guardrail/guardrail/internal/engine/policy"
 )
 
 // Shadow puts the live policy's checks to a candidate, and keeps where they differ. It is safe for concurrent use.
@@ -31,7 +31,6 @@ type candidate struct {
 	file     string
 	policies *chain.Policies
 	err      error
-	started  time.Time
 }
 
 // NewShadow loads the candidate in the background. Close frees it.
@@ -58,7 +57,7 @@ func (s *Shadow) refresh(ctx context.Context) {
 func (s *Shadow) Reload(ctx context.Context, repeatError bool) error {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
-	old, next := s.candidate.Load(), &candidate{file: s.file(), started: time.Now()}
+	old, next := s.candidate.Load(), &candidate{file: s.file()}
 	next.err = contained(func() (err error) {
 		switch {
 		case next.file == old.file && old.policies != nil:
@@ -90,20 +89,17 @@ func (c *candidate) digest() string {
 	return c.policies.Policy().Digest
 }
 
-// Files lists the files whose change calls for a Reload.
-func (s *Shadow) Files() []string {
+// Stamps has the files whose change calls for a Reload, as they stood when they were read.
+func (s *Shadow) Stamps() map[string]policy.Stamp {
 	c, file := s.candidate.Load(), s.file()
 	switch {
 	case file == "":
 		return nil
 	case c.file == file && c.policies != nil:
-		return c.policies.Policy().Files
+		return c.policies.Stamps()
 	}
-	return []string{file}
+	return map[string]policy.Stamp{file: {}}
 }
-
-// LoadStarted returns when the last Reload began to read.
-func (s *Shadow) LoadStarted() time.Time { return s.candidate.Load().started }
 
 // Failed reports whether the last Reload did.
 func (s *Shadow) Failed() bool { return s.candidate.Load().err != nil }
