@@ -184,20 +184,3 @@ func (d *dfa) runKnown(w *walk, text string) {
 	}
 	w.state, w.at = s, i
 }
-
-// runAbreast moves the walks over ASCII in turn, by up to n bytes each. It stops at the first whose next state is not plain,
-// and returns that one, or else -1. A walk alone spends most of its time waiting for the table to be read.
-func (d *dfa) runAbreast(walks []walk, text string, n int) int {
-	table, classes := *d.table.Load(), &d.ascii
-	for range n {
-		for i := range walks {
-			w := &walks[i]
-			next := state(atomic.LoadUint32(&table[w.state+state(classes[text[w.at]])]))
-			if !next.isPlain() {
-				return i
-			}
-			w.state, w.at = next, w.at+1
-		}
-	}
-	return -1
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 )
 
 // Bounds on a sieve's members in all. A larger automaton would not stay in the processor's cache.
@@ -133,17 +134,38 @@ func (s *Sieve) serves(c *cursor) (member int, ok bool) {
 		return 0, false
 	}
 	member, ok = s.members[c.engine]
-	// A scout cannot see the edges that invisible characters give to words.
-	if member >= len(s.trees) && c.view.folding != nil && c.view.folding.hasGaps {
-		return 0, false
-	}
 	return member, ok
+}
+
+// coverGaps makes candidates of the places where a word could begin or end at an invisible character, which a scout
+// cannot see. An attempt from further back has lasted long enough to be a candidate already.
+func (s *Sieve) coverGaps(v *view) {
+	var inLanes uint8
+	for list := range s.lists {
+		inLanes |= 1 << ((len(s.trees) + list) % lanes)
+	}
+	if inLanes == 0 || v.folding == nil || !v.folding.hasGaps {
+		return
+	}
+	covered := 0
+	for _, e := range v.folding.edits {
+		if e.dstLen > 0 {
+			continue
+		}
+		covered = max(covered, int(e.dst)-scoutDepth*utf8.UTFMax)
+		for ; covered <= int(e.dst) && covered < len(v.text); covered++ {
+			if utf8.RuneStart(v.text[covered]) {
+				v.survey.mark(inLanes, covered)
+			}
+		}
+	}
 }
 
 // survey finishes the view's survey, or finds the text unfit for one.
 func (s *Sieve) survey(v *view, lim *limits) error {
 	if v.sieve != s {
 		v.sieve, v.unfit, v.survey = s, false, survey{scout: s.currentScout(), text: v.text}
+		s.coverGaps(v)
 	}
 	for !v.unfit {
 		err := v.survey.finish(lim)

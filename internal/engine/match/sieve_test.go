@@ -73,6 +73,23 @@ func TestASieveChangesNoMatchOfAList(t *testing.T) {
 	})
 }
 
+func TestAnInvisibleCharacterAddsCandidatesOnlyNearItself(t *testing.T) {
+	patterns := []*Pattern{mustCompile(t, "ship\n𐐨𐐨𐐨𐐨𐐨𐐨𐐨𐐨s\ninternal use only", abi.Words)}
+	sieve, prose := NewSieve(patterns), strings.Repeat("plain words, ＡＢ. ", 20)
+	s := prose + "a\u200bship, 𐐨𐐨𐐨𐐨𐐨𐐨𐐨𐐨s\u200ba, internal use only\u200ba " + prose
+	if got := checkSieve(t, sieve, patterns, s); got != 3 {
+		t.Errorf("%d matches", got)
+	}
+	text := NewText(s)
+	if _, err := patterns[0].Find(t.Context(), text, sieve, 1, time.Time{}); err != nil {
+		t.Fatal(err)
+	}
+	folded := len(Fold(prose))
+	if first := text.folded.survey.candidatesOf(0).next(0, folded); first < folded/2 || first == folded {
+		t.Errorf("the first candidate is at %d, and the first gap just after %d", first, folded)
+	}
+}
+
 func TestAListsAlphabetHasJustTheCharactersOfEachKey(t *testing.T) {
 	for r := range unicode.MaxRune {
 		key := keyOf(r)

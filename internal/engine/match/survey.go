@@ -3,6 +3,7 @@ package match
 import (
 	"math/bits"
 	"slices"
+	"sync/atomic"
 	"unicode/utf8"
 )
 
@@ -67,7 +68,7 @@ func (v *survey) cover(from, to int, lim *limits) error {
 		if first := nearestItsEnd(walks); walks[first].left() == 0 {
 			err = v.conclude(&walks[first], lim)
 			walks = slices.Delete(walks, first, first+1)
-		} else if stuck := v.scout.runAbreast(walks, v.text, walks[first].left()); stuck >= 0 {
+		} else if stuck := v.runAbreast(walks, walks[first].left()); stuck >= 0 {
 			err = v.passObstacle(&walks[stuck], lim)
 		}
 		if err != nil {
@@ -75,6 +76,26 @@ func (v *survey) cover(from, to int, lim *limits) error {
 		}
 	}
 	return v.conclude(&walks[0], lim)
+}
+
+// runAbreast moves the walks over ASCII in turn, by up to n bytes each. It stops at the first whose next state is not known,
+// and returns that one, or else -1. A walk alone spends most of its time waiting for the table to be read.
+func (v *survey) runAbreast(walks []walk, n int) int {
+	table, classes, text := *v.scout.table.Load(), &v.scout.ascii, v.text
+	for range n {
+		for i := range walks {
+			w := &walks[i]
+			next := state(atomic.LoadUint32(&table[w.state+state(classes[text[w.at]])]))
+			if !next.isPlain() {
+				if next == 0 {
+					return i
+				}
+				v.take(next, w.at)
+			}
+			w.state, w.at = next, w.at+1
+		}
+	}
+	return -1
 }
 
 func nearestItsEnd(walks []walk) (nearest int) {

@@ -155,6 +155,9 @@ func (w *words) scan(c *cursor, want int, _ *limits) error {
 			if i >= stop {
 				break
 			}
+			if i > gap {
+				gap = gaps.next(i)
+			}
 		}
 		r, n := utf8.DecodeRuneInString(s[i:])
 		key, word := classify(r)
