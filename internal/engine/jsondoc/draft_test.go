@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 )
 
 func TestADraftIsIndexedLikeItsJSON(t *testing.T) {
@@ -18,7 +19,7 @@ func TestADraftIsIndexedLikeItsJSON(t *testing.T) {
 			case 0:
 				d.JSON = append(d.JSON, []string{"1", `""`, "[]", `{"a":1,"a":2}`}[random.IntN(3+random.IntN(20)/19)]...)
 			case 1, 2:
-				d.Quote(strings.Repeat("é\"\n\xff", random.IntN(minTrusted/2)))
+				d.Quote(strings.Repeat("é\"\n", random.IntN(minTrusted/2)) + "\xff"[:random.IntN(2)])
 			default:
 				d.JSON = append(d.JSON, "[{"[kind-3])
 				for i := range random.IntN(4) {
@@ -40,6 +41,32 @@ func TestADraftIsIndexedLikeItsJSON(t *testing.T) {
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !sameIndex(got.tree, want.tree) {
 			t.Fatalf("%s: got %v, want %v", d.JSON, err, wantErr)
 		}
+		if output := got.Member("output"); textOf(output, output) != textOf(want.Member("output"), want.Member("output")) {
+			t.Fatalf("%s has another text as a draft", d.JSON)
+		}
+	}
+}
+
+func textOf(values ...Value) string {
+	var b TextBuilder
+	for _, v := range values {
+		b.Add(v, Reading{})
+	}
+	return b.Text().String
+}
+
+func TestACallersStringIsItsOwnTextUnlessItHoldsJSON(t *testing.T) {
+	long := strings.Repeat("line\n", minTrusted)
+	start := long[:len(long)/2]
+	if text := textOf(String(start)); text != start || unsafe.StringData(text) != unsafe.StringData(start) {
+		t.Error("the string was copied")
+	}
+	if textOf(String(start), String("more")) != start+"\nmore" || long != strings.Repeat("line\n", minTrusted) {
+		t.Error("more text did not go to a copy")
+	}
+	padding := strings.Repeat(" ", minTrusted)
+	if text := textOf(String(`["kim\u0040example.org"]` + padding)); text != `["kim@example.org"]`+padding {
+		t.Errorf("got %q", text)
 	}
 }
 

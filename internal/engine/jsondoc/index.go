@@ -15,6 +15,8 @@ type tree struct {
 	nodes []node
 	// owner is the string that held raw, for JSON nested in a string.
 	owner Value
+	// quoted holds the long strings of a Draft.
+	quoted []quoted
 	// indexes makes stepping through a long array by path linear.
 	indexes map[int32][]int32
 }

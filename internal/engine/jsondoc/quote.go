@@ -26,12 +26,16 @@ func Quote(s string) []byte { return AppendQuote(nil, s) }
 
 // AppendQuote appends s as a JSON string.
 func AppendQuote(dst []byte, s string) []byte {
-	dst = slices.Grow(dst, quotedSize(s))
-	if !utf8.ValidString(s) {
-		dst, _ = jsontext.AppendQuote(dst, s)
-		return dst
+	if utf8.ValidString(s) {
+		return appendValid(dst, s)
 	}
-	dst = append(dst, '"')
+	dst, _ = jsontext.AppendQuote(slices.Grow(dst, quotedSize(s)), s)
+	return dst
+}
+
+// appendValid is AppendQuote for valid UTF-8.
+func appendValid(dst []byte, s string) []byte {
+	dst = append(slices.Grow(dst, quotedSize(s)), '"')
 	for rest := unsafe.Slice(unsafe.StringData(s), len(s)); ; {
 		n := nextSpecial(rest, 0)
 		dst = append(dst, rest[:n]...)

@@ -83,7 +83,9 @@ const maxNesting = 4
 
 // TextBuilder makes a Text. The zero TextBuilder is ready.
 type TextBuilder struct {
-	buf        []byte
+	buf []byte
+	// room is what buf is given at the first write.
+	room       int
 	pieces     []piece
 	separators int
 	// pending is written before the next piece, so that empty values leave no trace.
@@ -94,16 +96,17 @@ type TextBuilder struct {
 
 // Reserve makes room for so many bytes and values. Call it first.
 func (b *TextBuilder) Reserve(bytes, values int) {
-	b.buf = make([]byte, 0, bytes)
+	b.room = bytes
 	b.pieces = make([]piece, 0, values)
 }
 
 // Add writes keys and scalars one member to a line, with a tab between a key and its scalar.
 func (b *TextBuilder) Add(v Value, r Reading) {
 	b.reading = r
-	if b.buf == nil {
-		b.buf = make([]byte, 0, len(v.JSON()))
+	if b.buf == nil && b.borrow(v) {
+		return
 	}
+	b.begin(len(v.JSON()))
 	b.pending = '\n'
 	if r.Joined {
 		b.pending = 0
@@ -111,8 +114,34 @@ func (b *TextBuilder) Add(v Value, r Reading) {
 	b.value(v)
 }
 
+func (b *TextBuilder) begin(size int) {
+	if b.buf == nil {
+		b.buf = make([]byte, 0, max(size, b.room))
+	}
+}
+
+// borrow spares a copy where a Go caller's string is the whole text. The buffer is then full, so any write copies it first.
+func (b *TextBuilder) borrow(v Value) bool {
+	if v.Kind() != abi.String || len(v.JSON()) < b.room {
+		return false
+	}
+	text := v.drafted()
+	content := unsafe.Slice(unsafe.StringData(text), len(text))
+	if text == "" || mayHoldJSON(content) {
+		return false
+	}
+	b.buf = content
+	b.addScalar(v, 0, -1)
+	return true
+}
+
 // Lead writes text that belongs to no value. Call it before any Add.
-func (b *TextBuilder) Lead(text string) { b.buf = append(b.buf, text...) }
+func (b *TextBuilder) Lead(text string) {
+	if text != "" {
+		b.begin(len(text))
+		b.buf = append(b.buf, text...)
+	}
+}
 
 // Len returns the bytes written so far.
 func (b *TextBuilder) Len() int { return len(b.buf) }
@@ -205,10 +234,12 @@ func (b *TextBuilder) scalar(v Value, keyOf int32) {
 			}
 		}
 	}
-	b.addPiece(piece{start: int32(start), end: int32(len(b.buf)), from: v, keyOf: keyOf, owner: int32(b.reading.Owner), sealed: b.reading.Sealed})
+	b.addScalar(v, start, keyOf)
 }
 
-func (b *TextBuilder) addPiece(p piece) {
+// addScalar notes that v supplied the text from start on.
+func (b *TextBuilder) addScalar(v Value, start int, keyOf int32) {
+	p := piece{start: int32(start), end: int32(len(b.buf)), from: v, keyOf: keyOf, owner: int32(b.reading.Owner), sealed: b.reading.Sealed}
 	if len(b.pieces) > 0 {
 		last := &b.pieces[len(b.pieces)-1]
 		if last.isContinuedBy(p) {

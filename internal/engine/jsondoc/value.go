@@ -19,11 +19,9 @@ type Value struct {
 
 // String returns s as a JSON string.
 func String(s string) Value {
-	return scalar(Quote(s))
-}
-
-func scalar(raw []byte) Value {
-	return Value{tree: &tree{raw: raw, slots: onlyNode, nodes: []node{{0, int32(len(raw)), 1}}}}
+	var d Draft
+	d.Quote(s)
+	return Value{tree: &tree{raw: d.JSON, slots: onlyNode, nodes: []node{{0, int32(len(d.JSON)), 1}}, quoted: d.quoted}}
 }
 
 // Kind returns the value's JSON type.
@@ -73,7 +71,7 @@ func (v Value) JSON() []byte {
 // Bytes returns a string's content, and the JSON of any other value. The caller must not change it.
 func (v Value) Bytes() []byte {
 	raw := v.JSON()
-	if v.Kind() != abi.String {
+	if len(raw) == 0 || raw[0] != '"' {
 		return raw
 	}
 	if bytes.IndexByte(raw, '\\') < 0 {

@@ -12,14 +12,18 @@ type listing struct {
 	// entries holds the index of each listed entry, and positions the way back.
 	entries, positions []int
 	whole, outline     jsondoc.Value
-	made               map[int]jsondoc.Value
+	// made and arguments are by position.
+	made, arguments map[int]jsondoc.Value
 }
 
 func (t *Transcript) listing() *listing {
 	if t.listed != nil {
 		return t.listed
 	}
-	l := &listing{entries: make([]int, 0, len(t.Entries)), positions: make([]int, len(t.Entries)), made: map[int]jsondoc.Value{}}
+	l := &listing{
+		entries: make([]int, 0, len(t.Entries)), positions: make([]int, len(t.Entries)),
+		made: map[int]jsondoc.Value{}, arguments: map[int]jsondoc.Value{},
+	}
 	for i := range t.Entries {
 		if kind := t.Entries[i].Kind; kind != Other && kind != ToolDefinition {
 			l.positions[i] = len(l.entries)
@@ -48,8 +52,15 @@ func (t *Transcript) Listed(path string) jsondoc.Value {
 	if !ok {
 		return jsondoc.Value{}
 	}
-	if tool := t.Entries[l.entries[position]].Tool; tool != nil && rest == "/name" {
-		return jsondoc.String(tool.Name)
+	e := &t.Entries[l.entries[position]]
+	if e.Tool != nil && rest == "/name" {
+		return jsondoc.String(e.Tool.Name)
+	}
+	if member, inside := jsondoc.CutPointer(rest); member == "arguments" && e.Kind == ToolCall && e.Tool.Arguments.HasText() {
+		if !l.arguments[position].IsSet() {
+			l.arguments[position] = e.Tool.Arguments.Unwrap()
+		}
+		return l.arguments[position].At(inside)
 	}
 	if !l.made[position].IsSet() {
 		l.made[position] = jsondoc.Assembled(t.entryJSON(l.entries[position], l.positions))

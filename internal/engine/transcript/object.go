@@ -19,6 +19,8 @@ type Object struct {
 	few    [4]jsondoc.Value
 	// hints has the bit of each key. A format asks for many more members than a message has.
 	hints uint64
+	// kind is the Type, once that has been read.
+	kind string
 }
 
 // Open begins to read an object. Any other value has no members. Within a message or a block, the Object is good until that ends.
@@ -94,7 +96,12 @@ func (o *Object) TakeFirst(names ...string) jsondoc.Value {
 }
 
 // Type returns the object's type in lower case.
-func (o *Object) Type() string { return strings.ToLower(o.Peek("type").Str()) }
+func (o *Object) Type() string {
+	if o.kind == "" {
+		o.kind = strings.ToLower(o.Peek("type").Str())
+	}
+	return o.kind
+}
 
 // AllTaken reports whether the object has no other members.
 func (o *Object) AllTaken() bool {

@@ -69,8 +69,8 @@ func (r *Reader) List(list jsondoc.Value) {
 	}
 	r.t.list = list
 	expected := min(max(0, list.Count()), MaxEntries)
-	r.t.Messages = slices.Grow(r.t.Messages, expected+1)
-	r.t.Entries = slices.Grow(r.t.Entries, expected+expected/2+1)
+	r.t.Messages = slices.Grow(r.t.Messages, expected)
+	r.t.Entries = slices.Grow(r.t.Entries, expected+expected/2)
 	for message := range list.Items() {
 		if r.err != nil {
 			return
@@ -116,8 +116,8 @@ func (r *Reader) message(v jsondoc.Value, role string) {
 	role = cmp.Or(role, strings.ToLower(message.Take("role").Str()))
 	m := Message{Role: role, Author: authorOf(role), Whole: v}
 	isItem := role == "" && message.Type() != "" && message.Type() != "message"
-	if isItem && r.t.vocabulary.block(message.Type()).Author != "" {
-		m.Author = r.t.vocabulary.block(message.Type()).Author
+	if isItem {
+		m.Author = cmp.Or(r.t.vocabulary.block(message.Type()).Author, m.Author)
 	}
 	r.begin(m)
 	switch {
