@@ -3,7 +3,7 @@ package match
 import "encoding/binary"
 
 // scoutDepth is how many characters an attempt is followed for. More would give fewer candidates, but more states.
-const scoutDepth = 10
+const scoutDepth = 13
 
 // lanes is how many sets of candidates a text has. Further members of a sieve share them.
 const lanes = 8

@@ -74,9 +74,10 @@ func TestASieveChangesNoMatchOfAList(t *testing.T) {
 }
 
 func TestAnInvisibleCharacterAddsCandidatesOnlyNearItself(t *testing.T) {
-	patterns := []*Pattern{mustCompile(t, "ship\n𐐨𐐨𐐨𐐨𐐨𐐨𐐨𐐨s\ninternal use only", abi.Words)}
+	widest := strings.Repeat("𐐨", scoutDepth-2) + "s"
+	patterns := []*Pattern{mustCompile(t, "ship\ninternal use only\n"+widest, abi.Words)}
 	sieve, prose := NewSieve(patterns), strings.Repeat("plain words, ＡＢ. ", 20)
-	s := prose + "a\u200bship, 𐐨𐐨𐐨𐐨𐐨𐐨𐐨𐐨s\u200ba, internal use only\u200ba " + prose
+	s := prose + "a\u200bship, " + widest + "\u200ba, internal use only\u200ba " + prose
 	if got := checkSieve(t, sieve, patterns, s); got != 3 {
 		t.Errorf("%d matches", got)
 	}
