@@ -31,6 +31,8 @@ type Cell struct {
 	memories []*memory
 	// fault is why the host stopped the guest. The outcome rests on this, which no guest can imitate.
 	fault error
+	// yieldAt is how far into the call it next makes way.
+	yieldAt time.Duration
 }
 
 // NewCell returns a cell that is serving c.
@@ -45,7 +47,7 @@ func (c *Cell) serve(call *guest.Call) {
 	if c.Call != nil {
 		c.Call.End()
 	}
-	c.Call, c.Memory.Extra = call, 0
+	c.Call, c.Memory.Extra, c.yieldAt = call, 0, politeAfter
 	if call == nil {
 		return
 	}
@@ -93,9 +95,13 @@ func (c *Cell) Poll(params []uint64) {
 	}
 }
 
-// politeAfter is how long a guard runs before it lets other goroutines go first at each tick.
-// Otherwise a few spinning guards would hold up the others until those time out too.
-const politeAfter = 2 * time.Millisecond
+// politeAfter is how long a guard runs before it lets other goroutines go first. Otherwise a few spinning guards would
+// hold up the others until those time out too. It does so at each tick once it is overdue, and until then once in
+// politeEvery, since that would cost a long text a tenth of its time.
+const (
+	politeAfter = 2 * time.Millisecond
+	politeEvery = 500 * time.Microsecond
+)
 
 // Tick serves the import that metering injects. Like every import, it must follow a call of Proceed.
 func (c *Cell) Tick(reason uint64) {
@@ -109,8 +115,9 @@ func (c *Cell) Tick(reason uint64) {
 	case n == meter.GrowFailed:
 		c.Must(cmp.Or(c.fault, c.OutOfMemory()))
 	}
-	if c.Call.Elapsed() > politeAfter {
+	if c.Call.Place.Overdue || c.Call.Elapsed() > c.yieldAt {
 		runtime.Gosched()
+		c.yieldAt = c.Call.Elapsed() + politeEvery
 	}
 }
 
