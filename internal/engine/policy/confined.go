@@ -59,7 +59,7 @@ func (t Tenants) Stamp(files fs.FS, tenant string, others []string) string {
 	for _, name := range append([]string{tenant + tenantSuffix}, others...) {
 		if info, err := fs.Stat(in, name); err == nil {
 			target, _ := followLinks(in, name)
-			stamp = fmt.Appendln(stamp, name, info.ModTime().UnixNano(), info.Size(), info.Mode(), target)
+			stamp = fmt.Appendln(stamp, name, newStamp(info, target))
 		}
 	}
 	return string(stamp)

@@ -10,6 +10,8 @@ import (
 type Stamp struct {
 	modified, size int64
 	mode           fs.FileMode
+	// changed is when the system last altered the file, which no copy can keep. Only Linux and macOS tell.
+	changed int64
 	// target is where any links lead.
 	target string
 }
@@ -21,7 +23,11 @@ func StampOf(name string) Stamp {
 		return Stamp{}
 	}
 	target, _ := filepath.EvalSymlinks(name)
-	return Stamp{info.ModTime().UnixNano(), info.Size(), info.Mode(), target}
+	return newStamp(info, target)
+}
+
+func newStamp(info fs.FileInfo, target string) Stamp {
+	return Stamp{info.ModTime().UnixNano(), info.Size(), info.Mode(), changeTime(info), target}
 }
 
 // stamp comes before the first read of a file, so that any later edit shows. Holding the file's time against the clock

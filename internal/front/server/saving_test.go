@@ -45,6 +45,23 @@ func TestAnEditBeforeTheWatchBeginsIsSeenWhateverTimeItsFileHas(t *testing.T) {
 	eventually(t, "the edit", func() bool { return blocks(s, "acorn") })
 }
 
+func TestAnEditThatKeepsTheFilesSizeAndTimeIsSeen(t *testing.T) {
+	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
+		t.Skip("only Linux and macOS tell when a file was really changed")
+	}
+	t.Parallel()
+	s := watched(t)
+	before, err := os.Stat(s.PolicyFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Edit(words("input", "block", "birch") + words("input", "block", "cedar"))
+	if err := os.Chtimes(s.PolicyFile, before.ModTime(), before.ModTime()); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the edit", func() bool { return blocks(s, "cedar") })
+}
+
 func write(t *testing.T, s *servertest.Server, flag int, text string) *os.File {
 	f, err := os.OpenFile(s.PolicyFile, os.O_WRONLY|flag, 0)
 	if err == nil {
