@@ -22,6 +22,7 @@ func (t *Trail) used(a chain.Approval) {
 	fields = withOptional(fields, "tool", record.Tool)
 	fields = withOptional(fields, "model", record.Model)
 	fields = withOptional(fields, "run_id", t.run.RunID)
+	fields = withOptional(fields, "session_id", t.run.SessionID)
 	t.Event("approval_used", fields...)
 
 	if record.Guard != "" && t.log.Heard != nil {

@@ -41,13 +41,22 @@ func AsName(name string) string {
 	return name
 }
 
-// foundIn reports whether one of a run's findings overlaps a place where its text holds the name.
+// tellingBytes is how much of a long finding a name must share to give something of it away.
+const tellingBytes = 12
+
+// foundIn reports whether a run's text holds the name where it covers half of a finding, or a telling part.
+// Less is chance, as with the model "m" and any address.
 func foundIn(run chain.GuardRun, name string) bool {
 	if name == "" || len(run.Spans) == 0 {
 		return false
 	}
-	text, reach := run.Text(), len(name)-1
+	text := run.Text()
 	return slices.ContainsFunc(run.Spans, func(span chain.Span) bool {
+		shared := min((span.End-span.Start+1)/2, tellingBytes)
+		reach := len(name) - shared
+		if reach < 0 {
+			return false
+		}
 		end := min(len(text), span.End+reach)
 		start := min(end, max(0, span.Start-reach))
 		return strings.Contains(text[start:end], name)

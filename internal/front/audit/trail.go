@@ -34,8 +34,8 @@ type Trail struct {
 	spent time.Duration
 	// objected is true once there is a line, other than a background guard's.
 	objected bool
-	// namesAreText is true once a guard has found something in the name of the tool or the model. Background guards read it too.
-	namesAreText atomic.Bool
+	// These are true once a guard has found something in the name of a tool, and of the model. Background guards read them too.
+	toolIsText, modelIsText atomic.Bool
 }
 
 type trailKey struct{}
@@ -62,8 +62,12 @@ func Observe(ctx context.Context, run chain.GuardRun) {
 		return
 	}
 	r := chain.RequestOf(run)
-	if tool, model := t.names(r); foundIn(run, tool) || foundIn(run, model) {
-		t.namesAreText.Store(true)
+	tool, model := t.names(r)
+	if foundIn(run, tool) {
+		t.toolIsText.Store(true)
+	}
+	if foundIn(run, model) {
+		t.modelIsText.Store(true)
 	}
 	if run.Background {
 		// This is another goroutine, and the exchange may be over.
@@ -198,15 +202,17 @@ func (t *Trail) describe(r *view.Request, run chain.GuardRun) *Record {
 
 // names returns those of the tool and the model of a request, which may be nil.
 func (t *Trail) names(r *view.Request) (tool, model string) {
-	switch {
-	case t.namesAreText.Load():
-		return "", ""
-	case r == nil:
-		return "", AsName(t.run.Model.Str())
-	case r.Tool != nil:
+	run := t.run
+	if r != nil {
+		run = r.Context
+	}
+	if r != nil && r.Tool != nil && !t.toolIsText.Load() {
 		tool = AsName(r.Tool.Name)
 	}
-	return tool, AsName(r.Context.Model.Str())
+	if !t.modelIsText.Load() {
+		model = AsName(run.Model.Str())
+	}
+	return tool, model
 }
 
 // verdict is the guard's own, unless the policy took its finding out or put it to a person.

@@ -127,6 +127,15 @@ func TestTheAuditLogTiesAnApprovalToItsReviewerAndItsUse(t *testing.T) {
 	}
 }
 
+func TestTheUseOfAnApprovalNamesItsToolRunAndSession(t *testing.T) {
+	s := servertest.Start(t, askRefunds+reviewers, nil)
+	request := `{"context":{"run_id":"r","session_id":"s"},` + refund("{}")[1:]
+	s.Do("POST /v1/approvals/"+askedID(t, s, request, acme)+"/approve", "", ada).Want(t, 200)
+	s.Do(check, request, acme).Want(t, 200, `"pass"`)
+	eventually(t, "the use", func() bool { return strings.Contains(s.Audit.String(), "approval_used") })
+	wantJSON(t, s.Audit.String(), `..#(event=="approval_used").[tool,run_id,session_id]`, `["refund","r","s"]`)
+}
+
 func TestTheAuditLogTiesABlockToItsRejection(t *testing.T) {
 	s := servertest.Start(t, words("input", "ask", "money")+reviewers, nil)
 	id := askedID(t, s, input("money"), acme)

@@ -78,6 +78,19 @@ func TestAnAuditLineNamesItsRequestToolAndModel(t *testing.T) {
 		`["lite-1","redact","qwen"],["faulty","error"],["later","block","read","glm"]]`)
 }
 
+func TestALineLacksOnlyANameThatGivesAFindingAway(t *testing.T) {
+	s := servertest.Start(t, "[[tool_call]]\nguard = 'pii'\n"+words("tool_call", "block", "oak"), nil)
+	for _, c := range [][3]string{
+		{"mail", "m", "kim@mail.example.org"},
+		{"cut_oak", "m", "cut_oak"},
+		{"mail", "kim@example.org", "kim@example.org"},
+		{"mara.lindqvist", "m", "mara.lindqvist@a-rather-long-name.example.org"},
+	} {
+		s.Do(check, `{"stage":"tool_call","tool":{"name":"`+c[0]+`","arguments":"`+c[2]+`"},"context":{"model":"`+c[1]+`"}}`)
+	}
+	wantJSON(t, s.Audit.String(), "..#.{tool,model}", `[{"tool":"mail","model":"m"},{"model":"m"},{"tool":"mail"},{"model":"m"}]`)
+}
+
 func TestDecisionsHoldNoCheckedText(t *testing.T) {
 	s := servertest.Start(t, everyVerdict+words("input", "redact", "zebra", "scope = 'all'")+words("tool_call", "block", "oak"),
 		servertest.Parrot, chatty)
