@@ -80,7 +80,7 @@ func StartsWord(s string, i int) bool {
 	case IsLetter(earlier):
 		return false
 	}
-	return IsLetter(c) && endsInCode(s[:i]) ||
+	return IsLetter(c) && escape.Ends(s[:i]) ||
 		earlier == '\\' && (c == 'n' || c == 'r' || c == 't') ||
 		At(s, i-3) == '%' && (earlier == '2' || earlier == '3') && IsHex(c)
 }

@@ -23,11 +23,6 @@ func splitsCode(s string, i int) bool {
 // Code returns the length of the terminal code that s starts with, or 0.
 func Code(s string) int { return escape.Len(s) }
 
-func endsInCode(s string) bool {
-	start := escape.Start(s)
-	return start < len(s) && start+escape.Len(s[start:]) == len(s)
-}
-
 // folds reports whether folding may change what starts with c.
 func folds(c byte) bool { return c >= 0x80 || c == escape.Byte }
 

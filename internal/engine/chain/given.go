@@ -15,7 +15,7 @@ type given struct {
 	transcripts []*transcript.Transcript
 	// earlier holds the masked values that each gave in turns that only the provider still has.
 	earlier map[transcript.Author][]string
-	// texts holds each author's text in lower case, and answers what has been looked up in it.
+	// texts holds each author's text as mask.Comparable gives it, and answers what has been looked up in it.
 	texts   map[transcript.Author]string
 	answers map[transcript.Author]map[string]bool
 }
@@ -43,12 +43,12 @@ func (g *given) text(author transcript.Author) string {
 	if g.texts == nil {
 		g.texts, g.answers = map[transcript.Author]string{}, map[transcript.Author]map[string]bool{}
 	}
-	g.texts[author], g.answers[author] = strings.ToLower(b.Text().String), map[string]bool{}
+	g.texts[author], g.answers[author] = mask.Comparable(b.Text().String), map[string]bool{}
 	return g.texts[author]
 }
 
 func (g *given) holds(author transcript.Author, characters string) bool {
-	return strings.Contains(g.text(author), strings.ToLower(characters))
+	return strings.Contains(g.text(author), mask.Comparable(characters))
 }
 
 // by says of each of the values whether the author gave it. The map may have others too.

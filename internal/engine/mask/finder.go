@@ -4,6 +4,9 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/guardrail/guardrail/internal/engine/match"
+	"github.com/guardrail/guardrail/internal/engine/match/escape"
 )
 
 // A finder searches a text for many literals at once. It costs little to build, since each request has its own.
@@ -124,10 +127,15 @@ func standsApart(text string, start, end int) bool {
 	if end-start >= distinctive {
 		return true
 	}
-	if start > 0 && joined(text[start-1], text[start]) {
+	if start > 0 && joined(text[start-1], text[start]) && !endsInEscape(text[:start]) {
 		return false
 	}
 	return end == len(text) || !joined(text[end-1], text[end])
+}
+
+// endsInEscape reports whether the last letter of s is that of a terminal code, or of an escape such as \n, and no word's.
+func endsInEscape(s string) bool {
+	return escape.Ends(s) || strings.HasSuffix(s, `\n`) || strings.HasSuffix(s, `\r`) || strings.HasSuffix(s, `\t`)
 }
 
 // standsAlone is stricter: kim@example.org is not what jo.kim@example.org or kim@example.org.cn says.
@@ -139,27 +147,29 @@ func standsAlone(text string, start, end int) bool {
 		}
 		return inside(i) && isAlnum(text[i])
 	}
-	before := isAlnum(text[start]) && continues(start-1, -1)
+	before := isAlnum(text[start]) && continues(start-1, -1) && !endsInEscape(text[:start])
 	after := isAlnum(text[end-1]) && continues(end, 1)
 	return !before && !after
 }
 
-// Given returns those of the values that stand by themselves in a text. It ignores the case of letters.
-// The text must be in lower case.
-func Given(lowerText string, values []string) map[string]bool {
-	lowered := make([]string, len(values))
+// Comparable returns a text in the one spelling by which Given goes: folded, and in lower case.
+func Comparable(text string) string { return strings.ToLower(match.Fold(text)) }
+
+// Given returns those of the values that stand by themselves in a text, which must be Comparable.
+func Given(text string, values []string) map[string]bool {
+	spelt := make([]string, len(values))
 	for i, value := range values {
-		lowered[i] = strings.ToLower(value)
+		spelt[i] = Comparable(value)
 	}
 	// After an error nothing counts as given, which errs toward masking.
-	places, _ := newFinder(slices.Clone(lowered)).all(lowerText, standsAlone)
+	places, _ := newFinder(slices.Clone(spelt)).all(text, standsAlone)
 	present := map[string]bool{}
 	for _, place := range places {
 		present[place.literal] = true
 	}
 	given := make(map[string]bool, len(values))
 	for i, value := range values {
-		given[value] = present[lowered[i]]
+		given[value] = present[spelt[i]]
 	}
 	return given
 }

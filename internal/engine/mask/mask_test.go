@@ -62,13 +62,13 @@ func TestRestoring(t *testing.T) {
 
 func TestAValueIsFoundOnlyWhereItIsItself(t *testing.T) {
 	s := setOf(restorable, "00000001", "Li", "00000002", "Li Wei", "00000003", "1234", "00000004", "张三", "00000005", "00000001")
-	const text = "Li Weil, Li Wei, Lisbon, 12345, no_1234, 找张三吧 [X_00000001]"
+	const text = "Li Weil, Li Wei, Lisbon, 12345, no_1234, 找张三吧 [X_00000001] \x1b[KLi\x1b[m \\nLi"
 	spans, err := s.Find(text)
 	var found []string
 	for _, span := range spans {
 		found = append(found, text[span.Start:span.End])
 	}
-	if got := strings.Join(found, "|"); got != "Li|Li Wei|1234|张三" || err != nil {
+	if got := strings.Join(found, "|"); got != "Li|Li Wei|1234|张三|Li|Li" || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -82,10 +82,11 @@ func TestTextThatNearlyRepeatsALongValueIsRefusedQuickly(t *testing.T) {
 
 func TestPartOfAnAddressWasNotGiven(t *testing.T) {
 	for text, want := range map[string]bool{
-		"i am kim@example.org.": true, "邮箱kim@example.org吧": true,
+		"i am kim@example.org.": true, "邮箱kim@example.org吧": true, `to:\nkim@example.org`: true, "ＫＩＭ＠example.org": true,
+		"mail \x1b[1mkim@example.org\x1b[0m": true, "\x1b[01;31m\x1b[Kkim\x1b[m\x1b[K@example.org": true,
 		"jo.kim@example.org": false, "akim@example.org": false, "kim@example.org.cn": false,
 	} {
-		if got := mask.Given(text, []string{"Kim@example.org"})["Kim@example.org"]; got != want {
+		if got := mask.Given(mask.Comparable(text), []string{"Kim@example.org"})["Kim@example.org"]; got != want {
 			t.Errorf("%s: %t", text, got)
 		}
 	}

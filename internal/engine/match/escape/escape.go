@@ -59,6 +59,12 @@ func Start[T string | []byte](s T) int {
 	return len(s)
 }
 
+// Ends reports whether s ends with a code.
+func Ends(s string) bool {
+	start := Start(s)
+	return start < len(s) && start+Len(s[start:]) == len(s)
+}
+
 func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool    { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 func isParameter(c byte) bool { return isDigit(c) || c == ';' || c == ':' || c == '?' }
