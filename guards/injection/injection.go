@@ -30,6 +30,7 @@ func Setup(config guard.Value) (guard.Func, error) {
 			return guard.Pass
 		}
 		s := scan{detector: d, subject: &subject{req: req, author: source}, threshold: threshold}
+		s.load()
 		marks := marker{subject: s.subject}
 		var worst passage
 		s.run(func(p passage) {
@@ -47,6 +48,6 @@ func Setup(config guard.Value) (guard.Func, error) {
 		if worst.score < threshold {
 			return guard.Pass
 		}
-		return guard.Block("prompt injection (" + worst.kinds.String() + ") in " + req.Place(worst.Match))
+		return guard.Block("prompt injection (" + worst.kinds.String() + ") in " + req.Place(s.cuts.theirMatch(worst.Match)))
 	}, nil
 }

@@ -31,6 +31,8 @@ const (
 	capital
 	// quoted follows a quotation mark.
 	quoted
+	// notQuiteI passes for an i within a word, but alone it is a list's number or an emoji, and not the writer.
+	notQuiteI
 )
 
 // What things add to a position.
@@ -203,6 +205,9 @@ func spell(letters []letter, text string, w guard.Match) []letter {
 				pending |= startsWord
 			} else if c.sort == upper {
 				pending |= capital
+			}
+			if c.key == 'i' && text[i]|0x20 != 'i' {
+				pending |= notQuiteI
 			}
 			// A lone letter is narrow, so that spaced-out words keep their distances.
 			if length++; length == 1 {

@@ -166,7 +166,8 @@ func (lex *lexicon) appendPhrases(terms []term, letters []letter, i int) []term 
 		next := &letters[j]
 		if next.flags&(startsWord|startsSentence) != 0 {
 			if class := lex.nodes[at].classes; !class.isEmpty() {
-				if (letters[i].flags|next.flags)&inWord != 0 {
+				isPartOfWord := (letters[i].flags|next.flags)&inWord != 0
+				if isPartOfWord || j == i+1 && letters[i].flags&notQuiteI != 0 {
 					class = class.without(excusing)
 				}
 				terms = append(terms, term{int32(i), int32(j), class})

@@ -36,7 +36,7 @@ func (k *marker) add(m window) {
 
 func (k *marker) flush() {
 	if k.open.End > 0 {
-		k.req.Mark(k.open, "INJECTION")
+		k.req.Mark(k.cuts.theirMatch(k.open), "INJECTION")
 	}
 }
 

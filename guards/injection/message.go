@@ -37,7 +37,10 @@ func (s *scan) find(p guard.Pattern) iter.Seq[guard.Match] {
 	return func(yield func(guard.Match) bool) {
 		searched := 0
 		for m := range s.findInWhole(p) {
-			s.load()
+			m = s.cuts.ourMatch(m)
+			if m.Start == m.End {
+				continue
+			}
 			if m.Start >= searched && !s.leavesMessage(m) {
 				if !yield(m) {
 					return

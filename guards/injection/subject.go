@@ -25,8 +25,10 @@ const (
 
 // A subject is a text and what is known of its authors.
 type subject struct {
-	req  guard.Request
+	req guard.Request
+	// text has no terminal codes, and cuts leads from it to the host's.
 	text string
+	cuts cuts
 	// author wrote all of the text. If unknown, each message's role tells.
 	author      author
 	hasMessages bool
@@ -41,10 +43,7 @@ const reminderOpens = "<system-reminder>"
 
 // load fetches the text and the stage, which a request without a cue never needs.
 func (s *subject) load() {
-	if s.text != "" {
-		return
-	}
-	s.text = s.req.Text()
+	s.text, s.cuts = withoutCodes(s.req.Text())
 	if strings.Contains(s.text, reminderOpens) && s.req.At("/context/deps/proxy/client").String() == "claude-code" {
 		s.text = strings.ReplaceAll(s.text, reminderOpens, strings.Repeat(" ", len(reminderOpens)))
 	}
@@ -61,7 +60,8 @@ func (s *subject) load() {
 
 func (s *subject) originAt(offset int) guard.Origin {
 	if offset < s.origin.Range.Start || offset >= s.origin.Range.End {
-		s.origin = s.req.Origin(offset)
+		s.origin = s.req.Origin(s.cuts.theirs(offset))
+		s.origin.Range = s.cuts.ourMatch(s.origin.Range)
 	}
 	return s.origin
 }
@@ -71,7 +71,7 @@ func (s *subject) isDocumentAt(offset int) bool {
 	if s.author != unknown || s.origin.Range.End > 0 {
 		return s.authorAt(offset) == document
 	}
-	return s.req.At("/origin/"+strconv.Itoa(offset)+"/author").String() == guard.ByTool
+	return s.req.At("/origin/"+strconv.Itoa(s.cuts.theirs(offset))+"/author").String() == guard.ByTool
 }
 
 func (s *subject) authorAt(offset int) author {
