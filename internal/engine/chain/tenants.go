@@ -2,7 +2,7 @@ package chain
 
 import (
 	"errors"
-	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -112,7 +112,7 @@ func (all *tenants) unload(keep int) {
 			candidates = append(candidates, t)
 		}
 	}
-	slices.SortFunc(candidates, func(a, b *tenant) int { return a.used.Compare(b.used) })
+	sort.Slice(candidates, func(i, j int) bool { return candidates[i].used.Before(candidates[j].used) })
 	for i, t := range candidates {
 		if len(candidates)-i <= keep && time.Since(t.used) < tenantIdle {
 			return

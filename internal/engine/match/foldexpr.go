@@ -231,6 +231,6 @@ func (s runeSet) withForms() (set runeSet, long []string, lost bool) {
 			}
 		}
 	}
-	slices.SortFunc(long, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	sort.Slice(long, func(i, j int) bool { return cmp.Or(len(long[j])-len(long[i]), cmp.Compare(long[i], long[j])) < 0 })
 	return s.with(added), slices.Compact(long), lost
 }
