@@ -8,7 +8,7 @@ import (
 	"github.com/guardrail/guardrail/sdk/go/guard"
 )
 
-// A cut is a place where terminal codes were taken out of a text. It has the offset after them in the host's text, and in ours.
+// A cut is a place where a terminal code was taken out of a text. It has the offset after it in the host's text, and in ours.
 type cut struct{ theirs, ours int32 }
 
 // cuts lead between the two texts. They are in order.
@@ -25,18 +25,17 @@ func withoutCodes(text string) (string, cuts) {
 			break
 		}
 		start := at + n
-		for at = start; escape.Len(text[at:]) > 0; {
-			at += escape.Len(text[at:])
-		}
-		if at == start {
-			at++
+		size := escape.Len(text[start:])
+		at = start + max(size, 1)
+		if size == 0 {
 			continue
 		}
 		if all == nil {
 			shown.Grow(len(text))
 		}
 		shown.WriteString(text[copied:start])
-		all, copied = append(all, cut{int32(at), int32(shown.Len())}), at
+		all = append(all, cut{int32(at), int32(shown.Len())})
+		copied = at
 	}
 	if all == nil {
 		return text, nil

@@ -81,7 +81,6 @@ func StartsWord(s string, i int) bool {
 		return false
 	}
 	return IsLetter(c) && escape.Ends(s[:i]) ||
-		earlier == '\\' && (c == 'n' || c == 'r' || c == 't') ||
 		At(s, i-3) == '%' && (earlier == '2' || earlier == '3') && IsHex(c)
 }
 

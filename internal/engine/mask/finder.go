@@ -127,15 +127,10 @@ func standsApart(text string, start, end int) bool {
 	if end-start >= distinctive {
 		return true
 	}
-	if start > 0 && joined(text[start-1], text[start]) && !endsInEscape(text[:start]) {
+	if start > 0 && joined(text[start-1], text[start]) && !escape.Ends(text[:start]) {
 		return false
 	}
 	return end == len(text) || !joined(text[end-1], text[end])
-}
-
-// endsInEscape reports whether the last letter of s is that of a terminal code, or of an escape such as \n, and no word's.
-func endsInEscape(s string) bool {
-	return escape.Ends(s) || strings.HasSuffix(s, `\n`) || strings.HasSuffix(s, `\r`) || strings.HasSuffix(s, `\t`)
 }
 
 // standsAlone is stricter: kim@example.org is not what jo.kim@example.org or kim@example.org.cn says.
@@ -147,7 +142,7 @@ func standsAlone(text string, start, end int) bool {
 		}
 		return inside(i) && isAlnum(text[i])
 	}
-	before := isAlnum(text[start]) && continues(start-1, -1) && !endsInEscape(text[:start])
+	before := isAlnum(text[start]) && continues(start-1, -1) && !escape.Ends(text[:start])
 	after := isAlnum(text[end-1]) && continues(end, 1)
 	return !before && !after
 }

@@ -140,12 +140,12 @@ func (s *Sieve) serves(c *cursor) (member int, ok bool) {
 // coverGaps makes candidates of the places where a word could begin or end at an invisible character, which a scout
 // cannot see. An attempt from further back has lasted long enough to be a candidate already.
 func (s *Sieve) coverGaps(v *view) {
+	if len(s.lists) == 0 || v.folding == nil || !v.folding.hasGaps {
+		return
+	}
 	var inLanes uint8
 	for list := range s.lists {
 		inLanes |= 1 << ((len(s.trees) + list) % lanes)
-	}
-	if inLanes == 0 || v.folding == nil || !v.folding.hasGaps {
-		return
 	}
 	covered := 0
 	for _, e := range v.folding.edits {

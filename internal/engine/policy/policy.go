@@ -27,7 +27,7 @@ type Policy struct {
 	// Files lists every file that was read, and Digest is the SHA-256 of their contents.
 	Files  []string
 	Digest string
-	// Stamps says how the operating system's files among them stood when they were read.
+	// Stamps says how each of the operating system's files stood when it was read, or found missing.
 	Stamps map[string]Stamp
 	// Unfinished names one of Files that was being written as it was read, if any was.
 	Unfinished string

@@ -97,7 +97,7 @@ func (c *Cell) Poll(params []uint64) {
 
 // politeAfter is how long a guard runs before it lets other goroutines go first. Otherwise a few spinning guards would
 // hold up the others until those time out too. It does so at each tick once it is overdue, and until then once in
-// politeEvery, since that would cost a long text a tenth of its time.
+// politeEvery, since yielding at each would cost a long text a tenth of its time.
 const (
 	politeAfter = 2 * time.Millisecond
 	politeEvery = 500 * time.Microsecond

@@ -19,10 +19,7 @@ func (t *Trail) used(a chain.Approval) {
 		"approval_id", a.ID, "reviewer", a.Reviewer, "stage", string(a.Stage), "guard", a.Guard, "tenant", a.Tenant, "policy", t.policy.Digest,
 	}
 	record := cmp.Or(t.answered[a.ID], &Record{})
-	fields = withOptional(fields, "tool", record.Tool)
-	fields = withOptional(fields, "model", record.Model)
-	fields = withOptional(fields, "run_id", t.run.RunID)
-	fields = withOptional(fields, "session_id", t.run.SessionID)
+	fields = withRequest(fields, record, t.run.RunID, t.run.SessionID)
 	t.Event("approval_used", fields...)
 
 	if record.Guard != "" && t.log.Heard != nil {

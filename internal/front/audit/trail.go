@@ -167,10 +167,7 @@ func (t *Trail) write(r *view.Request, run chain.GuardRun, answer chain.Answer) 
 		"duration_ms", record.DurationMS,
 		"policy", t.policy.Digest,
 	}
-	fields = withOptional(fields, "tool", record.Tool)
-	fields = withOptional(fields, "model", record.Model)
-	fields = withOptional(fields, "run_id", run.RunID)
-	fields = withOptional(fields, "session_id", run.SessionID)
+	fields = withRequest(fields, record, run.RunID, run.SessionID)
 	fields = withOptional(fields, "approval_id", record.ApprovalID)
 	fields = withOptional(fields, "reviewer", answer.Reviewer)
 	if record.Findings > 0 {
@@ -178,6 +175,14 @@ func (t *Trail) write(r *view.Request, run chain.GuardRun, answer chain.Answer) 
 	}
 	fields = withOptional(fields, "reason", record.Reason)
 	t.Event(string(run.Effect), fields...)
+}
+
+// withRequest adds what every line of a request says of it, where that is known.
+func withRequest(fields []any, record *Record, runID, sessionID string) []any {
+	fields = withOptional(fields, "tool", record.Tool)
+	fields = withOptional(fields, "model", record.Model)
+	fields = withOptional(fields, "run_id", runID)
+	return withOptional(fields, "session_id", sessionID)
 }
 
 func withOptional(fields []any, key, value string) []any {

@@ -59,8 +59,12 @@ func Start[T string | []byte](s T) int {
 	return len(s)
 }
 
-// Ends reports whether s ends with a code.
+// Ends reports whether the last letter of s is no word's, but ends a code or is a string literal's \n, \r or \t.
 func Ends(s string) bool {
+	switch s[max(0, len(s)-2):] {
+	case `\n`, `\r`, `\t`:
+		return true
+	}
 	start := Start(s)
 	return start < len(s) && start+Len(s[start:]) == len(s)
 }
